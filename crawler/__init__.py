@@ -1,0 +1,1 @@
+"""The fetcher node. Private: users import `crawlstream`."""
