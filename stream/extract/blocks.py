@@ -1,0 +1,209 @@
+"""Flatten a document, in one pass, into blocks of text and the boxes that hold them.
+
+A box is a block-level element with text somewhere inside. A block is a run of text between two box edges or line
+breaks. Everything after this pass works on these flat lists, so depth costs nothing and nothing recurses.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+INLINE, TEXT, BOX, SKIP, BREAK, PRE, IMAGE, MATH, CONTROL, LINK, CODE, STRONG, EMPHASIS = range(13)
+
+BOX_TAGS = (
+    "body div p li ul ol dl dt dd h1 h2 h3 h4 h5 h6 table tr td th caption thead blockquote pre section article main "
+    "header footer nav aside form figure figcaption address center details summary fieldset legend menu dialog "
+    "noscript button marquee hgroup"
+)
+_TAGS = {
+    BOX: BOX_TAGS,
+    SKIP: "script style template svg iframe object canvas video audio datalist title noframes noembed map rt rp",
+    BREAK: "br hr",
+    PRE: "pre xmp listing",
+    IMAGE: "img",
+    MATH: "math",
+    CONTROL: "input select textarea",
+    LINK: "a",
+    CODE: "code tt kbd samp",
+    STRONG: "b strong",
+    EMPHASIS: "i em",
+}
+# Lexbor numbers the standard tags, and a number is cheaper to read from a node than a name.
+_create = LexborHTMLParser("").create_node
+_KINDS = {_create(tag).tag_id: kind for kind, tags in _TAGS.items() for tag in tags.split()}
+_TEXT_ID = next(node.tag_id for node in LexborHTMLParser("x").css("body")[0].iter(include_text=True))
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u200b\ufeff\xad]")
+_GALLERY = 30
+_PERMALINKS = frozenset("¶#§🔗")
+
+# tag, parent box, depth, first block, one past the last block, element
+Box = tuple[str, int, int, int, int, LexborNode]
+# text, box, characters in links, first part, one past the last part, first mark, one past the last mark,
+# the link that is open where the block starts
+Block = tuple[str, int, int, int, int, int, int, LexborNode | None]
+# the part before which it stands, the kind that opens there (negative where it closes), element
+Mark = tuple[int, int, LexborNode]
+
+
+@dataclass(slots=True)
+class Layout:
+    """Boxes and blocks in document order. They are plain tuples because a page has thousands."""
+
+    boxes: list[Box]
+    blocks: list[Block]
+    parts: list[str]  # text nodes as written, which marks cut into links, code and emphasis
+    marks: list[Mark]
+    images: list[tuple[int, LexborNode, int]]  # the block that it precedes or lies in, element, nearest box
+    controls: list[int]  # for each form field, the block that follows it
+    gaps: set[int]  # blocks that follow an empty line, which is how some pages write paragraphs
+
+
+def printable(text: str) -> str:
+    """Drop control characters, which could steer a terminal, and invisible ones, which split words."""
+    return text if text.isprintable() else _UNPRINTABLE.sub("", text)
+
+
+def squeeze(text: str) -> str:
+    """One clean line."""
+    text = " ".join(text.split())
+    return text if text.isprintable() else " ".join(_UNPRINTABLE.sub("", text).split())
+
+
+def _preformatted(pre: LexborNode) -> str:
+    if pre.css_first("br,div,p,li,button,script,style") is None:
+        text = pre.text()
+    else:
+        pre.strip_tags(["button", "script", "style"])
+        pieces = ["\n"]
+        for node in pre.traverse(include_text=True):
+            tag = node.tag
+            if tag == "br" or (tag in ("div", "p", "li") and not pieces[-1].endswith("\n")):
+                pieces.append("\n")
+            elif piece := node.text_content:
+                pieces.append(piece)
+        text = "".join(pieces)
+    return printable(text).replace("\xa0", " ").replace("\r", "\n").rstrip().lstrip("\n")
+
+
+def _hand_up(images: list[tuple[int, LexborNode, int]], box: int, outer: int) -> None:
+    """Give the images of a box without text to its parent. The cap bounds the work under deep nesting."""
+    for index in range(len(images) - 1, max(len(images) - _GALLERY, 0) - 1, -1):
+        block, image, owner = images[index]
+        if owner != box:
+            return
+        images[index] = (block, image, outer)
+
+
+def flatten(root: LexborNode) -> Layout:
+    """Read everything under root. This is the hot loop of extraction, hence one function with local state."""
+    boxes: list[Any] = [None]  # a box takes its place when it opens and is filled in when it closes
+    blocks: list[Block] = []
+    parts: list[str] = []
+    marks: list[Mark] = []
+    images: list[tuple[int, LexborNode, int]] = []
+    controls: list[int] = []
+    gaps: set[int] = set()
+    stack: list[tuple[LexborNode, int, Any, int]] = [(root, BOX, 0, 0)]
+    kind_of, text_id = _KINDS.get, _TEXT_ID
+    box = start = first_mark = linked = 0
+    depth = 1
+    pending = False  # the current block has text
+    link: LexborNode | None = None
+    opening_link: LexborNode | None = None
+    node = root.first_child
+
+    while True:
+        if node is None:
+            element, kind, outer, first = stack.pop()
+            if kind != BOX:
+                if kind:
+                    if pending:
+                        marks.append((len(parts), -kind, element))
+                    elif len(marks) > first_mark:
+                        marks.pop()
+                    if kind == LINK:
+                        link = outer
+                        if not pending:
+                            opening_link = link
+                node = element.next
+                continue
+        else:
+            tag_id = node.tag_id
+            if tag_id == text_id:
+                text = node.text_content or ""
+                if link is None:
+                    if pending or not text.isspace():
+                        parts.append(text)
+                        pending = True
+                elif bare := text.strip():
+                    if bare not in _PERMALINKS:
+                        parts.append(text)
+                        linked += len(bare)
+                        pending = True
+                elif pending:
+                    parts.append(text)
+                node = node.next
+                continue
+            kind = kind_of(tag_id, INLINE)
+            if kind >= LINK or not kind:
+                child = node.first_child
+                if child is None:
+                    node = node.next
+                    continue
+                if kind == LINK and "href" not in node.attrs:
+                    kind = INLINE
+                stack.append((node, kind, link, 0))
+                if kind:
+                    marks.append((len(parts), kind, node))
+                    if kind == LINK:
+                        link = node
+                node = child
+                continue
+            if kind > PRE or kind == SKIP:
+                if kind == IMAGE:
+                    images.append((len(blocks), node, box))
+                elif kind == CONTROL:
+                    controls.append(len(blocks))
+                elif kind == MATH:
+                    node.strip_tags(["annotation", "annotation-xml"])
+                    parts.append(node.text(strip=True))
+                    pending = True
+                node = node.next
+                continue
+
+        # A box opens or closes here, or a line breaks: the current block ends.
+        if pending:
+            end = len(parts)
+            if text := squeeze(parts[start] if end - start == 1 else "".join(parts[start:end])):
+                blocks.append((text, box, linked, start, end, first_mark, len(marks), opening_link))
+            start, linked, pending = end, 0, False
+        elif kind == BREAK:
+            gaps.add(len(blocks))
+        first_mark, opening_link = len(marks), link
+
+        if node is None:
+            depth -= 1
+            if len(blocks) > first or not stack:
+                boxes[box] = (element.tag, outer, depth, first, len(blocks), element)
+                if not stack:
+                    return Layout(boxes, blocks, parts, marks, images, controls, gaps)
+            else:
+                boxes.pop()
+                if images and images[-1][2] == box:
+                    _hand_up(images, box, outer)
+            box = outer
+            node = element.next
+        elif kind == BOX and (child := node.first_child) is not None:
+            stack.append((node, BOX, box, len(blocks)))
+            box = len(boxes)
+            boxes.append(None)
+            depth += 1
+            node = child
+        else:
+            if kind == PRE and (text := _preformatted(node)):
+                blocks.append((text, len(boxes), 0, start, start, first_mark, first_mark, None))
+                boxes.append(("pre", box, depth, len(blocks) - 1, len(blocks), node))
+            node = node.next
