@@ -1,0 +1,1 @@
+"""Exact and near-duplicate detection, shared by every processor of a crawl."""
