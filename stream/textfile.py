@@ -5,17 +5,22 @@ from pathlib import Path
 from stream.errors import StreamError
 
 # A short file fits many code pages, so the choice is held to those that this project's users save in.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "big5", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
 
 
 def read_text(path: Path) -> str:
     """The file's text, without a byte order mark and with `\\n` for every line end."""
-    from charset_normalizer import from_bytes
-
     try:
         content = path.read_bytes()
     except OSError as error:
         raise StreamError(f"Cannot read {path}: {error.strerror}. Check the path and its permissions.") from error
+    return decode_text(content, path)
+
+
+def decode_text(content: bytes, path: Path) -> str:
+    """As `read_text`, for content already taken from `path`."""
+    from charset_normalizer import from_bytes
+
     match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
     if match is None:
         raise StreamError(f"{path} is not text in a known encoding. Save it as UTF-8.")
