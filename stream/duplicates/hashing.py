@@ -30,7 +30,8 @@ def combine(first: Hashes, *rest: Hashes) -> Hashes:
         mixed ^= mixed >> 15
         mixed += hashes
         mixed *= _ODD
-    return mixed ^ (mixed >> 15)
+    mixed ^= mixed >> 15
+    return mixed
 
 
 def shingles(words: Hashes, width: int) -> Hashes:

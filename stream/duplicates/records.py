@@ -27,7 +27,7 @@ class Claim(msgspec.Struct, frozen=True):
 
 
 class Verdict(msgspec.Struct, frozen=True):
-    """`repeat` says that another log position holds the id. Otherwise the page is kept unless it has a `duplicate_of`."""
+    """`repeat`: another log position holds the id. Otherwise the page is kept, unless it has a `duplicate_of`."""
 
     repeat: bool = False
     duplicate_of: str | None = None
