@@ -1,0 +1,80 @@
+"""Turns saved pages into the records that a fetcher would have made of them."""
+
+from collections.abc import Collection, Iterator, Sequence
+from datetime import UTC, datetime
+from mimetypes import guess_type
+from pathlib import Path
+
+from msgspec.structs import replace
+from xxhash import xxh3_64_intdigest
+
+from crawler import warc
+from crawler.content import examine, is_wanted
+from crawler.response import Response
+from crawler.settings import FetchSettings
+from frontier.description import CrawlError
+from frontier.urls import host_of, key_of, resolve
+from stream.records import PAGE, Fetched, compress, page_id
+
+_HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
+_WARC_SUFFIXES = (".warc", ".warc.gz")
+
+
+def find_files(paths: Sequence[Path], extra_types: Collection[str]) -> list[Path]:
+    """A file that was named is always taken. From a folder, only files of a known kind are."""
+    files = []
+    for path in paths:
+        if not path.exists():
+            raise CrawlError(f"{path} does not exist. Give WARC files, HTML files or folders of them.")
+        inside = (file for file in path.rglob("*") if _is_known(file, extra_types) and file.is_file())
+        files += sorted(inside) if path.is_dir() else [path]
+    if not files:
+        raise CrawlError(f"Found no WARC or HTML file in {', '.join(map(str, paths))}. Check the path.")
+    return files
+
+
+def read(file: Path, crawl: str, settings: FetchSettings) -> Iterator[Fetched]:
+    if warc.is_warc(file):
+        for response, fetched_at in warc.read(file, settings.max_bytes):
+            yield _record(response, fetched_at, crawl, settings)
+        return
+    status = file.stat()
+    kind = "text/html" if file.suffix.lower() in _HTML_SUFFIXES else guess_type(file.name)[0]
+    too_large = status.st_size > settings.max_bytes
+    response = Response(
+        file.absolute().as_uri(),
+        200,
+        {"content-type": kind} if kind else {},
+        b"" if too_large else file.read_bytes(),
+        refused="too-large" if too_large else None,
+    )
+    yield _record(response, datetime.fromtimestamp(status.st_mtime, UTC), crawl, settings)
+
+
+def _is_known(file: Path, extra_types: Collection[str]) -> bool:
+    name = file.name.lower()
+    return name.endswith(_HTML_SUFFIXES + _WARC_SUFFIXES) or guess_type(name)[0] in extra_types
+
+
+def _record(response: Response, fetched_at: datetime, crawl: str, settings: FetchSettings) -> Fetched:
+    url, extra_types = response.url, settings.media_types
+    host = host_of(url) if url.startswith("http") else ""
+    if response.status < 300 and not is_wanted(response.content_type, listing=False, extra_types=extra_types):
+        response = replace(response, refused="unsupported-type")
+    content = examine(response, listing=False, extra_types=extra_types)
+    reference = response.location or content.redirect
+    # The content stands in for the visit number: each distinct capture is a page, and importing it again adds nothing.
+    visit = xxh3_64_intdigest(response.body, seed=response.status)
+    return Fetched(
+        id=page_id(crawl, host, key_of(url), visit),
+        url=url,
+        host=host,
+        outcome="redirect" if reference else content.outcome,
+        fetched_at=fetched_at,
+        status=response.status,
+        size=len(response.body),
+        content_type=content.content_type,
+        redirect_to=resolve(reference, url) if reference else None,
+        signals=content.signals,
+        body=compress(response.body) if content.outcome == PAGE and not reference else b"",
+    )

@@ -1,0 +1,111 @@
+"""Gets the robots.txt that governs a URL.
+
+A redirect to another host cannot be followed here, because some other node may hold that host. The request is queued
+there as an errand, whose result is posted in the store for this host to collect.
+"""
+
+import asyncio
+import secrets
+import time
+
+import msgspec
+
+from crawler import robots
+from crawler.outbox import Outbox
+from crawler.requester import Requester
+from crawler.robots import File, Robots
+from frontier.lease import Lease
+from frontier.retries import LONGEST_PAUSE, Failure
+from frontier.store import Store
+from frontier.task import Task
+from frontier.urls import host_of, origin_of, resolve
+
+BOARD = "robots"
+ERRAND_LIFETIME = 2 * LONGEST_PAUSE
+_MAX_SITEMAPS = 1000
+
+KnownRobots = dict[str, tuple[float, Robots]]
+"""By origin, with the monotonic time at which each expires."""
+
+
+class Permission:
+    def __init__(self, lease: Lease, known: KnownRobots, store: Store, outbox: Outbox) -> None:
+        self._lease = lease
+        self._known = known
+        self._store = store
+        self._outbox = outbox
+        self._asking = asyncio.Lock()
+
+    async def rules(self, url: str, requester: Requester) -> Robots | Failure | None:
+        """None while another host's holder is fetching the file."""
+        origin = origin_of(url)
+        if rules := self._fresh(origin):
+            return rules
+        async with self._asking:
+            if rules := self._fresh(origin):
+                return rules
+            found = await self._collect(origin) if self._awaits_errand(origin) else await self._ask(origin, requester)
+            return self._learn(origin, found) if isinstance(found, File) else found
+
+    async def run_errand(self, task: Task, requester: Requester) -> None:
+        found = self._lease.death(task.url) or await self._follow(task.url, task.hops, task.errand, requester)
+        if found is not None:
+            self._outbox.findings.robots.append((task.errand, msgspec.msgpack.encode(_Posted.of(found))))
+
+    def _fresh(self, origin: str) -> Robots | None:
+        expires, rules = self._known.get(origin, (0.0, None))
+        return rules if expires > time.monotonic() else None
+
+    def _awaits_errand(self, origin: str) -> bool:
+        errand = self._lease.state.errands.get(origin)
+        return errand is not None and time.time() - int(errand.partition(" ")[0]) < ERRAND_LIFETIME
+
+    async def _ask(self, origin: str, requester: Requester) -> File | Failure | None:
+        errand = f"{int(time.time())} {secrets.token_hex(8)}"
+        found = await self._follow(f"{origin}/robots.txt", 0, errand, requester)
+        if found is None:
+            self._lease.state.errands[origin] = errand
+        return found
+
+    async def _collect(self, origin: str) -> File | Failure | None:
+        note = await asyncio.to_thread(self._store.note, BOARD, self._lease.state.errands[origin])
+        if note is None:
+            return None
+        del self._lease.state.errands[origin]
+        posted = msgspec.msgpack.decode(note, type=_Posted)
+        return posted.failure or File(posted.text)
+
+    async def _follow(self, url: str, hops: int, errand: str, requester: Requester) -> File | Failure | None:
+        while hops <= robots.MAX_REDIRECTS:
+            if host_of(url) != self._lease.host:
+                self._outbox.findings.tasks.append(Task(url, hops=hops, errand=errand))
+                return None
+            result = await requester.get(url, lambda _: True, first_bytes=robots.MAX_BYTES)
+            target = None if isinstance(result, Failure) or not result.location else resolve(result.location, url)
+            if target is None:
+                found = robots.interpret(result)
+                if hops and isinstance(found, File) and url == f"{origin_of(url)}/robots.txt":
+                    self._learn(origin_of(url), found)
+                return found
+            url, hops = target, hops + 1
+        return File("")
+
+    def _learn(self, origin: str, file: File) -> Robots:
+        rules = Robots(file.text)
+        if len(self._known) >= 16:
+            del self._known[next(iter(self._known))]
+        self._known[origin] = (time.monotonic() + robots.LIFETIME, rules)
+        if rules.crawl_delay <= LONGEST_PAUSE:
+            self._lease.learn_crawl_delay(origin, rules.crawl_delay)
+        sitemaps = filter(None, (resolve(url, f"{origin}/") for url in rules.sitemaps[:_MAX_SITEMAPS]))
+        self._outbox.findings.tasks += [Task(url, 1, f"{origin}/robots.txt", listing=True) for url in sitemaps]
+        return rules
+
+
+class _Posted(msgspec.Struct, frozen=True):
+    text: str = ""
+    failure: Failure | None = None
+
+    @classmethod
+    def of(cls, found: File | Failure) -> "_Posted":
+        return cls(text=found.text) if isinstance(found, File) else cls(failure=found)

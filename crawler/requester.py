@@ -1,0 +1,84 @@
+"""Every request to a host passes through here, which is what keeps the promise of politeness."""
+
+import asyncio
+from time import monotonic
+
+import msgspec
+
+from crawler.cookies import Cookies
+from crawler.gates import AddressGate, RateGate, sleep_until
+from crawler.http import Client, Wanted, retry_after
+from crawler.response import Response
+from crawler.settings import FetchSettings
+from frontier.lease import Lease
+from frontier.retries import Failure
+
+_UNPACED_DELAY = 0.01
+"""Below this delay, booking an address's turn would take longer than the turn."""
+
+
+class Network(msgspec.Struct, frozen=True):
+    """What all the requests of a node share."""
+
+    settings: FetchSettings
+    client: Client
+    address_gate: AddressGate
+    rate_gate: RateGate | None
+
+
+class Requester:
+    """One request at a time to a leased host. A host has one of these, unless the user raised its concurrency."""
+
+    def __init__(self, network: Network, lease: Lease, cookies: Cookies) -> None:
+        self.in_flight = False
+        self._network = network
+        self._lease = lease
+        self._cookies = cookies
+        self._last_response = lease.last_response
+
+    async def get(self, url: str, wanted: Wanted, *, first_bytes: int | None = None) -> Response | Failure:
+        lease, client = self._lease, self._network.client
+        address = await client.address(lease.host)
+        if isinstance(address, Failure):
+            return address
+        await self._wait_for_turn(address)
+        self.in_flight = True
+        try:
+            result = await client.get(url, self._headers(url), wanted, first_bytes=first_bytes)
+        finally:
+            self.in_flight = False
+            lease.responded()
+            self._last_response = lease.last_response
+        if isinstance(result, Failure):
+            return result
+        if set_cookie := result.headers.get("set-cookie"):
+            self._cookies.take(url, set_cookie)
+        if result.status in (408, 429) or result.status >= 500:
+            return Failure(f"http-{result.status}", result.status, retry_after(result.headers))
+        return result
+
+    async def _wait_for_turn(self, address: str) -> None:
+        lease, network = self._lease, self._network
+        while True:
+            await sleep_until(self._ready_at())
+            if lease.policy.delay_for(lease.host) >= _UNPACED_DELAY and lease.concurrency == 1:
+                interval = min(lease.policy.delay, lease.policy.delay_for(lease.host)) / lease.policy.hosts_per_address
+                await network.address_gate.turn(address, interval)
+            if network.rate_gate:
+                await network.rate_gate.turn()
+            # Nothing may be awaited between these checks and the request.
+            if self._lease_covers_request() and self._ready_at() <= monotonic():
+                return
+            while not self._lease_covers_request():  # noqa: ASYNC110 - only during an outage of the store
+                await asyncio.sleep(0.1)
+
+    def _ready_at(self) -> float:
+        return max(self._last_response + self._lease.pause, self._lease.held_until)
+
+    def _lease_covers_request(self) -> bool:
+        return monotonic() + self._network.settings.timeout < self._lease.valid_until
+
+    def _headers(self, url: str) -> dict[str, str]:
+        headers = self._network.settings.headers.get(self._lease.host, {})
+        cookie = self._cookies.header(url)
+        return {"Cookie": cookie, **headers} if cookie else headers

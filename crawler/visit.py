@@ -1,0 +1,171 @@
+"""One URL, from its task to its rows and links."""
+
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from crawler.content import Content, examine, is_wanted
+from crawler.cookies import Cookies
+from crawler.outbox import Outbox
+from crawler.permission import KnownRobots, Permission
+from crawler.recent import Recent
+from crawler.requester import Network, Requester
+from crawler.response import Response
+from frontier.lease import Lease
+from frontier.policy import MAX_HOPS
+from frontier.retries import LONGEST_PAUSE, Failure
+from frontier.store import Store
+from frontier.task import Task
+from frontier.traps import Watch
+from frontier.urls import host_of, key_of, resolve, target_of
+from stream.records import PAGE, Fetched, compress, page_id
+
+_ERRAND_POLL = 0.5
+
+
+class Site(msgspec.Struct):
+    """What a node remembers of a host from one lease to the next. Losing it costs a few requests."""
+
+    robots: KnownRobots = {}
+    cookies: Cookies = msgspec.field(default_factory=Cookies)
+    watch: Watch = msgspec.field(default_factory=Watch)
+
+
+class Workplace(msgspec.Struct, frozen=True):
+    """What all the visits of a node share."""
+
+    crawl: str
+    network: Network
+    store: Store
+    outbox: Outbox
+    stored_ids: Recent[str, bool]
+    """Pages that this node has just logged, so that a redirect and a link to one page cost one fetch."""
+
+
+class Visitor:
+    def __init__(self, workplace: Workplace, lease: Lease, site: Site) -> None:
+        self._place = workplace
+        self._lease = lease
+        self._watch = site.watch
+        self._outbox = workplace.outbox
+        self._extra_types = workplace.network.settings.media_types
+        self._permission = Permission(lease, site.robots, workplace.store, workplace.outbox)
+
+    async def visit(self, task: Task, requester: Requester) -> None:
+        """Ends by telling the lease what became of the task. Nothing is awaited after the first finding is put out."""
+        lease = self._lease
+        if task.errand:
+            await self._permission.run_errand(task, requester)
+            lease.finish(task)
+        elif reason := lease.refusal(task):
+            lease.leave_out(task, reason)
+        elif self._place.stored_ids.get(self._id(task)):
+            lease.finish(task)
+        else:
+            await self._fetch(task, requester)
+
+    def fail(self, task: Task, failure: Failure, at: Task | None = None) -> None:
+        if self._lease.fail(task, failure, (at or task).url):
+            target = at.url if at and at.url != task.url else None
+            self._record(task, failure.reason, status=failure.status, redirect_to=target)
+
+    async def _fetch(self, task: Task, requester: Requester) -> None:
+        """Redirects within the host are followed here, since some set a cookie and lead back to the same URL."""
+        at, first = task, None
+        while True:
+            result = await self._request(at, requester)
+            if result is None:
+                return self._lease.postpone(task, _ERRAND_POLL)
+            if isinstance(result, Failure):
+                return self.fail(task, result, at)
+            first = first or result
+            content = examine(result, listing=at.listing or at.depth == 0, extra_types=self._extra_types)
+            if content.outcome == "blocked":
+                return self.fail(task, Failure(content.outcome, result.status), at)
+            self._lease.answered(at.url)
+            reference = result.location or content.redirect
+            if reference is None:
+                return self._arrive(task, first, at, result, content)
+            if (url := resolve(reference, at.url)) is None:
+                return self.fail(task, Failure("bad-redirect", result.status), at)
+            if at.hops >= MAX_HOPS:
+                return self.fail(task, Failure("too-many-redirects", result.status), at)
+            at = Task(url, task.depth, task.url, task.suspect, task.listing, at.hops + 1)
+            if not self._may_follow(task, at):
+                self._outbox.findings.tasks.append(at)
+                self._record_redirect(task, first, url)
+                return self._lease.finish(task)
+
+    async def _request(self, at: Task, requester: Requester) -> Response | Failure | None:
+        rules = self._lease.death(at.url) or await self._permission.rules(at.url, requester)
+        if rules is None or isinstance(rules, Failure):
+            return rules
+        if not rules.allows(at.url):
+            return Failure("robots")
+        if rules.crawl_delay > LONGEST_PAUSE:
+            return Failure("crawl-delay-too-long")
+        wanted = partial(is_wanted, listing=at.listing, extra_types=self._extra_types)
+        return await requester.get(at.url, wanted)
+
+    def _may_follow(self, task: Task, target: Task) -> bool:
+        """False hands the target to the frontier, which knows the scope and what has been seen."""
+        policy, host = self._lease.policy, self._lease.host
+        if host_of(target.url) != host:
+            return False
+        if key_of(target.url) == key_of(task.url):
+            return True
+        if policy.refusal(target, host) or self._place.stored_ids.get(self._id(target)):
+            return False
+        within_prefix = target_of(target.url)[0].startswith(target_of(task.url)[0])
+        return policy.scope != "prefix" or task.depth == 0 or within_prefix
+
+    def _arrive(self, task: Task, first: Response, at: Task, response: Response, content: Content) -> None:
+        if at is not task and key_of(at.url) == key_of(task.url):
+            at = replace(task, url=at.url)
+        elif at is not task:
+            self._record_redirect(task, first, at.url)
+            self._outbox.findings.reached.append(at)
+        is_page = content.outcome == PAGE
+        record = self._record(
+            at,
+            content.outcome,
+            status=response.status,
+            seconds=response.seconds,
+            size=len(response.body),
+            content_type=content.content_type,
+            signals=content.signals,
+            body=compress(response.body) if is_page else b"",
+        )
+        if is_page:
+            self._place.stored_ids.put(record.id, True)
+        if content.tree and content.tree.body and self._watch.wants(at):
+            content.tree.strip_tags(["script", "style"])
+            self._watch.score(at.url, content.tree.body.text(separator="\n"), self._lease.state.staleness)
+        self._outbox.offer(content.links, at.depth + 1, at.url, suspect=self._watch.last_was_stale)
+        hops = at.hops + 1 if at.listing else 0
+        depth = max(at.depth, 1) if at.listing else at.depth + 1
+        self._outbox.findings.tasks += [Task(url, depth, at.url, listing=True, hops=hops) for url in content.listings]
+        self._lease.finish(task, page=is_page)
+
+    def _record_redirect(self, task: Task, response: Response, target: str) -> None:
+        self._record(task, "redirect", status=response.status, seconds=response.seconds, redirect_to=target)
+
+    def _record(self, task: Task, outcome: str, **details: Any) -> Fetched:
+        record = Fetched(
+            id=self._id(task),
+            url=task.url,
+            host=self._lease.host,
+            outcome=outcome,
+            fetched_at=datetime.now(UTC),
+            referrer=task.referrer or None,
+            depth=task.depth,
+            **details,
+        )
+        self._outbox.findings.records.append(record)
+        return record
+
+    def _id(self, task: Task) -> str:
+        return page_id(self._place.crawl, self._lease.host, key_of(task.url), task.visit)

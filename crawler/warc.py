@@ -1,0 +1,69 @@
+"""Reads WARC files."""
+
+import gzip
+import logging
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import IO, Any
+
+from warcio.archiveiterator import ArchiveIterator
+from warcio.bufferedreaders import ChunkedDataReader
+from warcio.exceptions import ArchiveLoadFailed
+
+from crawler import codings
+from crawler.http import header_map
+from crawler.response import Response
+from frontier.urls import resolve
+
+log = logging.getLogger(__name__)
+
+
+def is_warc(file: Path) -> bool:
+    with suppress(gzip.BadGzipFile, EOFError, zlib.error), _open(file) as stream:
+        return stream.read(5) == b"WARC/"
+    return False
+
+
+def read(file: Path, max_bytes: int) -> Iterator[tuple[Response, datetime]]:
+    """Every HTTP response and resource, up to the first damage in the file."""
+    try:
+        with _open(file) as stream:
+            for record in ArchiveIterator(stream):
+                url = resolve((record.rec_headers.get_header("WARC-Target-URI") or "").strip("<>"))
+                if url and record.rec_type in ("response", "resource"):
+                    yield _response(record, url, max_bytes), _date(record, file)
+    except (ArchiveLoadFailed, gzip.BadGzipFile, EOFError, zlib.error):
+        log.warning("%s is cut short or damaged. The records before the damage were imported.", file)
+
+
+def _open(file: Path) -> IO[bytes] | gzip.GzipFile:
+    """warcio refuses a file that was gzipped as a whole, so the gzip module undoes both kinds."""
+    with file.open("rb") as stream:
+        zipped = stream.read(2) == codings.GZIP_MAGIC
+    return gzip.open(file) if zipped else file.open("rb")
+
+
+def _response(record: Any, url: str, max_bytes: int) -> Response:
+    status, headers = 200, {"content-type": record.content_type or ""}
+    if http := record.http_headers:
+        code = http.get_statuscode()
+        status = int(code) if code.isdecimal() and len(code) == 3 else 0
+        headers = header_map((name.encode(), value.encode()) for name, value in http.headers)
+    if not 200 <= status < 300:
+        return Response(url, status, headers)
+    chunked = "chunked" in headers.get("transfer-encoding", "").lower()
+    raw = (ChunkedDataReader(record.raw_stream) if chunked else record.raw_stream).read(max_bytes + 1)
+    if record.rec_headers.get_header("WARC-Truncated") or (len(raw) <= max_bytes and record.raw_stream.limit > 2):
+        return Response(url, status, headers, refused="truncated")
+    body, refused = codings.content_of(raw, headers.get("content-encoding", ""), max_bytes, ended=True)
+    return Response(url, status, headers, body, refused=refused)
+
+
+def _date(record: Any, file: Path) -> datetime:
+    try:
+        return datetime.fromisoformat(record.rec_headers.get_header("WARC-Date") or "").astimezone(UTC)
+    except ValueError:
+        return datetime.fromtimestamp(file.stat().st_mtime, UTC)

@@ -1,0 +1,3 @@
+from crawlstream.cli import main
+
+main()

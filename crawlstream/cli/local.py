@@ -1,0 +1,76 @@
+"""The commands that do the whole job on one machine."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from crawlstream.cli import options as o
+
+
+def crawl(
+    context: typer.Context,
+    urls: o.Urls = None,
+    out: o.Out = None,
+    seeds: o.Seeds = None,
+    delay: o.Delay = None,
+    max_pages: o.MaxPages = None,
+    max_depth: o.MaxDepth = None,
+    scope: o.Scope = None,
+    include: o.Include = None,
+    exclude: o.Exclude = None,
+    host_concurrency: o.HostConcurrency = None,
+    allow_traps: o.AllowTraps = None,
+    allow_network: o.AllowNetwork = None,
+    user_agent: o.UserAgent = None,
+    timeout: o.Timeout = None,
+    connections: o.Connections = None,
+    max_rate: o.MaxRate = None,
+    processes: o.Processes = None,
+    duplicates: o.Duplicates = None,
+    model: o.Model = None,
+    dictionary: o.Dictionary = None,
+    stop_words: o.StopWords = None,
+    steps: o.Steps = None,
+    config: o.Config = None,
+) -> None:
+    """Crawl on this machine, with no servers. The same command resumes."""
+    from crawlstream import run
+    from crawlstream.cli.display import follow_to_end
+    from crawlstream.settings import load
+
+    settings = load(context.params)
+    follow_to_end(run.crawl(settings, urls or []), run.require_out(settings))
+
+
+def demo(out: Annotated[str, typer.Option(metavar="DIR", help="The folder for the output.")] = "demo-corpus") -> None:
+    """Crawl a small Chinese and English site that this command serves itself."""
+    from crawlstream import run
+    from crawlstream.cli.display import follow_to_end, show_sample
+    from crawlstream.demo import serving
+    from crawlstream.settings import load
+
+    with serving(out) as url:
+        follow_to_end(run.crawl(load({"urls": [url], "out": out, "delay": 0.05}), [url]), out)
+    show_sample(out)
+
+
+def import_(
+    context: typer.Context,
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="WARC files, HTML files or folders.")],
+    out: o.Out = None,
+    processes: o.Processes = None,
+    duplicates: o.Duplicates = None,
+    model: o.Model = None,
+    dictionary: o.Dictionary = None,
+    stop_words: o.StopWords = None,
+    steps: o.Steps = None,
+    config: o.Config = None,
+) -> None:
+    """Run WARC files or saved HTML through the same steps as a crawl."""
+    from crawlstream import run
+    from crawlstream.cli.display import follow_to_end
+    from crawlstream.settings import load
+
+    settings = load(context.params | {"paths": None})
+    follow_to_end(run.import_files(settings, paths), run.require_out(settings))

@@ -1,0 +1,41 @@
+"""Options that several commands share. None means not given, so that a variable or the config file can speak."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+Urls = Annotated[list[str] | None, Argument(metavar="[URL]...", help="Where to start.", show_default=False)]
+Out = Annotated[str | None, Option("--out", "-o", metavar="DIR", help="The folder for the Parquet output.")]
+Config = Annotated[str | None, Option(metavar="FILE", help="A TOML file of settings.")]
+
+Seeds = Annotated[str | None, Option(metavar="FILE", help="A list or CSV of URLs; - reads standard input.")]
+Delay = Annotated[
+    float | None, Option(metavar="SECONDS", help="The pause after each response from a host. [default: 1]")
+]
+MaxPages = Annotated[int | None, Option(metavar="N", help="Stop after this many pages.")]
+MaxDepth = Annotated[int | None, Option(metavar="N", help="Follow at most this many links from a seed.")]
+Scope = Annotated[str | None, Option(metavar="prefix|host|domain|any", help="How far to go. [default: host]")]
+Include = Annotated[list[str] | None, Option(metavar="REGEX", help="Follow only URLs that match. Repeatable.")]
+Exclude = Annotated[list[str] | None, Option(metavar="REGEX", help="Leave out URLs that match. Repeatable.")]
+HostConcurrency = Annotated[
+    list[str] | None, Option(metavar="[HOST=]N", help="Requests at once to a site of your own. Repeatable.")
+]
+AllowTraps = Annotated[list[str] | None, Option(metavar="HOST", help="Never cut this host's URLs as endless.")]
+Duplicates = Annotated[
+    str | None, Option(metavar="minhash|simhash|ksentence", help="How near-duplicates are found. [default: minhash]")
+]
+
+AllowNetwork = Annotated[list[str] | None, Option(metavar="CIDR", help="A private network to allow. Repeatable.")]
+UserAgent = Annotated[str | None, Option(metavar="TEXT", help="The User-Agent header. Say who you are in it.")]
+Timeout = Annotated[float | None, Option(metavar="SECONDS", help="The limit for one request. [default: 30]")]
+Connections = Annotated[int | None, Option(metavar="N", help="Hosts at once in each fetcher. [default: 2000]")]
+MaxRate = Annotated[float | None, Option(metavar="N", help="At most this many requests a second from this machine.")]
+
+Processes = Annotated[int | None, Option(metavar="N", help="Cores to use. [default: all]")]
+Model = Annotated[str | None, Option(metavar="FILE", help="A fastText classifier in place of the shipped one.")]
+Dictionary = Annotated[str | None, Option(metavar="FILE", help="More Chinese words, in jieba's format.")]
+StopWords = Annotated[str | None, Option(metavar="FILE", help="Words to leave out of `tokens`.")]
+Steps = Annotated[list[str] | None, Option("--step", metavar="FILE.py:NAME", help="A step of your own. Repeatable.")]
+
+Directory = Annotated[str | None, Argument(metavar="[DIR]", help="A local crawl's folder.", show_default=False)]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -1,0 +1,97 @@
+"""The backend with no servers: SQLite files in the crawl's `_state` folder."""
+
+import fcntl
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import msgspec
+
+from crawlstream.errors import CrawlstreamError
+from frontier.description import Crawl
+from frontier.sqlite import SqliteStore
+from stream.duplicates.sqlite import SqliteIndexStore
+from stream.sqlite_log import SqliteFeed, SqliteLog
+
+_LOCK_PATIENCE = 1.0
+"""The workers of a crawl that was killed hold its lock for a moment longer than their parent."""
+
+
+class Local(msgspec.Struct, frozen=True):
+    """Implements `crawlstream.backend.Backend`."""
+
+    out: str
+
+    @property
+    def state(self) -> Path:
+        scheme, _, bucket_path = self.out.partition("://")
+        if not bucket_path:
+            return Path(self.out) / "_state"
+        home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
+        return home / "crawlstream" / scheme / bucket_path.strip("/")
+
+    def exists(self) -> bool:
+        return (self.state / "frontier.sqlite").exists()
+
+    def store(self) -> SqliteStore:
+        # A power cut may undo the frontier's last commits, which only repeats work. The log and index must keep theirs.
+        return SqliteStore(self._connect("frontier", "NORMAL"))
+
+    def log_writer(self, crawl: Crawl) -> SqliteLog:
+        return SqliteLog(self._connect("log", "FULL", page_size=8192), crawl.shared["partitions"])
+
+    def log_reader(self, crawl: Crawl, slot: int, slots: int) -> SqliteLog:
+        partitions = crawl.shared["partitions"]
+        return SqliteLog(self._connect("log", "FULL", page_size=8192), partitions, range(slot, partitions, slots))
+
+    def publisher(self) -> SqliteFeed:
+        return SqliteFeed(self._connect("feed", "NORMAL", page_size=16384))
+
+    def index_store(self) -> SqliteIndexStore:
+        return SqliteIndexStore(self._connect("duplicates", "FULL"))
+
+    def shrink_log(self) -> None:
+        """Gives the space of an emptied log back to the disk."""
+        with closing(self._connect("log", "FULL")) as log:
+            log.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+
+    @contextmanager
+    def locked(self) -> Iterator[int]:
+        """Yields the lock's descriptor. Workers inherit it, so the lock lasts until the last of them is gone."""
+        if Path(self.out).is_file():
+            raise CrawlstreamError(f"{self.out} is a file. Give --out the name of a folder.")
+        self.state.mkdir(parents=True, exist_ok=True)
+        with (self.state / "lock").open("a") as lock:
+            give_up = time.monotonic() + _LOCK_PATIENCE
+            while not _try_lock(lock.fileno(), fcntl.LOCK_EX):
+                if time.monotonic() > give_up:
+                    raise CrawlstreamError(
+                        f"{self.out} is in use by another crawlstream. Wait for it, stop it, or choose another folder."
+                    )
+                time.sleep(0.02)
+            yield lock.fileno()
+
+    def is_running(self) -> bool:
+        with (self.state / "lock").open() as lock:
+            return not _try_lock(lock.fileno(), fcntl.LOCK_SH)
+
+    def _connect(self, name: str, synchronous: str, page_size: int = 4096) -> sqlite3.Connection:
+        path = self.state / f"{name}.sqlite"
+        connection = sqlite3.connect(path, timeout=3600, isolation_level=None, check_same_thread=False)
+        connection.executescript(
+            f"PRAGMA page_size = {page_size}; PRAGMA journal_mode = WAL; PRAGMA synchronous = {synchronous};"
+            f"PRAGMA wal_autocheckpoint = {2**24 // page_size}; PRAGMA journal_size_limit = {2**25};"
+            "PRAGMA secure_delete = OFF; PRAGMA cache_size = -8000;"
+        )
+        return connection
+
+
+def _try_lock(descriptor: int, kind: int) -> bool:
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

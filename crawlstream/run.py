@@ -1,0 +1,118 @@
+"""The whole job on one machine: the same nodes as in a cluster, on the local backend, until the crawl is done."""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import chain, islice
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from crawlstream import seeding, seeds, status
+from crawlstream.errors import CrawlstreamError, explained
+from crawlstream.local import Local
+from crawlstream.output import open_folder
+from crawlstream.settings import Settings
+from crawlstream.status import Status
+from crawlstream.supervisor import Supervisor, fetch_jobs, process_jobs, processors_for
+from crawlstream.worker import Import, Job
+from frontier.description import Crawl
+from frontier.sharing import FETCHERS
+from frontier.store import Store
+from frontier.urls import host_of
+
+TICK = 0.1
+
+Run = Generator[Status, None, None]
+"""Works while it is iterated, and gives the status a few times a second. Closing it stops the work cleanly."""
+
+
+def require_out(settings: Settings) -> str:
+    if not settings.run.out:
+        raise CrawlstreamError("No output folder. Name one with --out DIR.")
+    open_folder(settings.run.out)
+    return settings.run.out
+
+
+def crawl(settings: Settings, typed: Sequence[str], *, subscribed: bool = False) -> Run:
+    """`typed` are the seeds that the user gave directly. Only their hosts may be on a private network."""
+    with explained():
+        local = Local(require_out(settings))
+        urls, authorizations = seeds.typed(settings.run.urls)
+        from_file = seeds.from_file(settings.run.seeds) if settings.run.seeds else iter(())
+        first = list(islice(from_file, 1))
+        if not (has_seeds := bool(urls or first)) and (settings.run.seeds or not local.exists()):
+            raise CrawlstreamError("No URL to crawl. Type one, or list some in a file and give it to --seeds.")
+        trusted = {host_of(url) for url in seeds.typed(typed)[0]}
+        with _opened(local, settings, trusted, whole=has_seeds, subscribed=subscribed) as (store, crawl, lock):
+            was_done = status.is_idle(crawl, store.counts())
+            seeding.sow(
+                store, crawl, chain(urls, first, from_file), retry_unreachable=was_done, progress=lambda _: None
+            )
+            fetchers = fetch_jobs(local, with_authorizations(settings, authorizations), processors_for(settings))
+            yield from _until_done(local, settings, store, crawl, fetchers, lock)
+
+
+def import_files(settings: Settings, paths: Sequence[Path]) -> Run:
+    from crawler.importer import find_files
+
+    with explained():
+        local = Local(require_out(settings))
+        files = find_files(paths, settings.fetch.media_types)
+        with _opened(local, settings, set(), whole=False, subscribed=False) as (store, crawl, lock):
+            if not status.is_idle(crawl, store.counts()):
+                raise CrawlstreamError(
+                    f"{local.out} holds an unfinished crawl. Finish it, or import to another folder."
+                )
+            yield from _until_done(local, settings, store, crawl, [Import(local, settings.fetch, files)], lock)
+
+
+def with_authorizations(settings: Settings, authorizations: dict[str, str]) -> Settings:
+    headers = dict(settings.fetch.headers)
+    for host, value in authorizations.items():
+        headers[host] = {"Authorization": value, **headers.get(host, {})}
+    return replace(settings, fetch=replace(settings.fetch, headers=headers))
+
+
+@contextmanager
+def _opened(
+    local: Local, settings: Settings, trusted: set[str], *, whole: bool, subscribed: bool
+) -> Iterator[tuple[Store, Crawl, int]]:
+    with local.locked() as lock:
+        store = local.store()
+        # The lock proves that everyone who worked here before is dead.
+        store.evict(None)
+        for board in (status.FEEDERS, FETCHERS):
+            for name in store.notes(board):
+                store.post(board, name, b"", 0)
+        crawl = seeding.establish(store, settings, trusted, {"partitions": processors_for(settings)}, whole=whole)
+        # Creating the files here keeps the workers from racing to do so.
+        local.index_store()
+        feed = local.publisher()
+        if subscribed:
+            feed.subscribe()
+        else:
+            feed.unsubscribe()
+        yield store, crawl, lock
+
+
+def _until_done(local: Local, settings: Settings, store: Store, crawl: Crawl, sources: list[Job], lock: int) -> Run:
+    slots = min(processors_for(settings), crawl.shared["partitions"])
+    processors = process_jobs(local, settings, seeding.check_duplicates(crawl, settings), local.out, slots)
+    log = local.log_writer(crawl)
+
+    def bury(name: str) -> None:
+        store.evict(name)
+        store.post(FETCHERS, name, b"", 0)
+
+    with ExitStack() as importing:
+        still_here = importing.enter_context(seeding.feeding(store))
+        with Supervisor(sources + processors, bury, [lock]) as supervisor:
+            while not (now := status.read(store, log)).done:
+                yield now
+                supervisor.watch(TICK)
+                if supervisor.is_importing:
+                    still_here()
+                else:
+                    importing.close()
+    local.shrink_log()
+    yield now

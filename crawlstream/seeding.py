@@ -1,0 +1,110 @@
+"""Creates a crawl or changes its rules, and gives it seeds."""
+
+import secrets
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import Any
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from crawlstream.errors import CrawlstreamError
+from crawlstream.settings import Settings
+from crawlstream.status import FEEDERS
+from frontier import description
+from frontier.admission import Admission
+from frontier.description import Crawl
+from frontier.policy import Policy
+from frontier.store import Store
+from frontier.task import Task
+from stream.duplicates.settings import DuplicateSettings
+
+_BATCH = 10_000
+_FEEDER_PRESENCE = 30.0
+
+
+def establish(store: Store, settings: Settings, trusted: set[str], shared: dict[str, Any], *, whole: bool) -> Crawl:
+    """With `whole`, the settings are the whole of what the user wants, so a rule left out returns to its default."""
+
+    def change(old: Crawl | None) -> Crawl:
+        commanded = settings.policy if whole else None
+        if old is None:
+            return Crawl(
+                name=settings.run.name,
+                log_id=secrets.token_hex(4),
+                policy=settings.policy,
+                commanded=commanded,
+                trusted_hosts=frozenset(trusted),
+                shared=shared | {"duplicates": msgspec.to_builtins(settings.duplicates)},
+            )
+        check_duplicates(old, settings)
+        policy = _merged(old, settings, whole)
+        return replace(
+            old,
+            policy=policy,
+            commanded=commanded or old.commanded,
+            trusted_hosts=old.trusted_hosts | trusted,
+            unsettled=old.unsettled or policy != old.policy,
+        )
+
+    return description.update(store, change)
+
+
+def check_duplicates(crawl: Crawl, settings: Settings) -> DuplicateSettings:
+    """The crawl's own duplicate settings, unless the user asks for others."""
+    own, asked = msgspec.convert(crawl.shared["duplicates"], DuplicateSettings), settings.duplicates
+    for name, old, new in (
+        ("duplicates", own.method, asked.method),
+        ("forget_after_days", own.forget_after_days, asked.forget_after_days),
+    ):
+        if name in settings.given and old != new:
+            raise CrawlstreamError(
+                f"This crawl was created with {name} = {old}, and its index cannot change to {new}. "
+                "Leave the setting out, or start a new crawl."
+            )
+    return own
+
+
+def sow(
+    store: Store, crawl: Crawl, urls: Iterable[str], *, retry_unreachable: bool, progress: Callable[[int], None]
+) -> tuple[int, int]:
+    """Queues seeds, then whatever the present rules let back in. Returns how many seeds were read, and were new."""
+    admission = Admission(store, crawl.policy)
+    read = queued = 0
+    with feeding(store) as still_here:
+        remaining = iter(urls)
+        while batch := [Task(url) for url in islice(remaining, _BATCH)]:
+            read, queued = read + len(batch), queued + admission.add(batch)
+            still_here()
+            progress(read)
+        if (changed := crawl.unsettled or admission.widened) or retry_unreachable:
+            admission.reconsider(rules_changed=changed, retry_unreachable=retry_unreachable)
+            description.update(store, lambda now: replace(now or crawl, unsettled=False))
+    return read, queued
+
+
+@contextmanager
+def feeding(store: Store) -> Iterator[Callable[[], None]]:
+    """Keeps the crawl from counting as done, for as long as the yielded function keeps being called."""
+    name = secrets.token_hex(8)
+
+    def still_here() -> None:
+        store.post(FEEDERS, name, b"", _FEEDER_PRESENCE)
+
+    still_here()
+    try:
+        yield still_here
+    finally:
+        # If the store has failed, that error is the one to show, and the note expires by itself.
+        with suppress(Exception):
+            store.post(FEEDERS, name, b"", 0)
+
+
+def _merged(old: Crawl, settings: Settings, whole: bool) -> Policy:
+    asked = asdict(settings.policy)
+    if whole:
+        before = asdict(old.commanded or Policy())
+        return replace(old.policy, **{name: value for name, value in asked.items() if value != before[name]})
+    changes = {name: value for name, value in asked.items() if name in settings.given}
+    return replace(old.policy, **changes | {"hosts": old.policy.hosts | settings.policy.hosts})

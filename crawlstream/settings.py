@@ -1,0 +1,196 @@
+"""Gathers settings from options, variables and a file, and deals them to the packages that define them."""
+
+import difflib
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, get_origin
+
+import msgspec
+from msgspec import Meta
+
+from crawler.settings import FetchSettings
+from crawlstream.errors import CrawlstreamError
+from crawlstream.plugins import load_callable
+from frontier.policy import HostPolicy, Policy
+from frontier.urls import host_of, resolve
+from stream.duplicates.settings import DuplicateSettings
+from stream.records import Handler, Step
+from stream.settings import StreamSettings
+from stream.textfile import read_text
+
+PREFIX = "CRAWLSTREAM_"
+
+S = TypeVar("S", bound=msgspec.Struct)
+
+
+class ClusterSettings(msgspec.Struct, frozen=True, kw_only=True):
+    redis: str = "redis://127.0.0.1:6379"
+    index_redis: str | None = None
+    kafka: str = "127.0.0.1:9092"
+    kafka_options: dict[str, Any] = {}
+    partitions: Annotated[int, Meta(ge=1, le=999)] = 12
+    keep_log: bool = False
+
+
+class RunSettings(msgspec.Struct, frozen=True, kw_only=True):
+    name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,99}\Z")] = "default"
+    out: str | None = None
+    urls: tuple[str, ...] = ()
+    seeds: str | None = None
+    processes: Annotated[int, Meta(ge=1, le=1024)] | None = None
+    host_concurrency: tuple[str, ...] = ()
+    allow_traps: tuple[str, ...] = ()
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    run: RunSettings
+    policy: Policy
+    fetch: FetchSettings
+    stream: StreamSettings
+    duplicates: DuplicateSettings
+    cluster: ClusterSettings
+    steps: list[Step]
+    handlers: dict[str, Handler]
+    given: frozenset[str]
+    """The names that the user set. An existing crawl keeps its own values for the others."""
+
+
+_DUPLICATE_NAMES = {"duplicates": "method", "forget_after_days": "forget_after_days"}
+_FIELDS = {
+    field.name: field.type
+    for group in (RunSettings, Policy, FetchSettings, StreamSettings, ClusterSettings)
+    for field in msgspec.structs.fields(group)
+    if field.name not in ("headers", "media_types")
+} | {"steps": tuple[str, ...], "handlers": dict[str, str], "duplicates": str, "forget_after_days": float}
+_PATHS = ("out", "seeds", "model", "dictionary", "stop_words")
+
+
+def load(options: Mapping[str, Any]) -> Settings:
+    """Options outrank variables, which outrank the file. An option that is None or empty is not set."""
+    options = {name: value for name, value in options.items() if value is not None and value not in ([], ())}
+    config = options.pop("config", None) or os.environ.get(f"{PREFIX}CONFIG")
+    _check_names(options, _FIELDS, "")
+    values = (_from_file(Path(config)) if config else {}) | _from_environment() | options
+    values = {name: _shaped(name, value) for name, value in values.items()}
+    handlers = {kind.lower(): load_callable(code) for kind, code in _table("handlers", values).items()}
+    hosts, headers = _per_host(values)
+    duplicates = {field: values[name] for name, field in _DUPLICATE_NAMES.items() if name in values}
+    return Settings(
+        run=_convert(RunSettings, values),
+        policy=_convert(Policy, values | {"hosts": hosts}),
+        fetch=_convert(FetchSettings, values | {"headers": headers, "media_types": list(handlers)}),
+        stream=_convert(StreamSettings, values),
+        duplicates=_convert(DuplicateSettings, duplicates),
+        cluster=_convert(ClusterSettings, values),
+        steps=[load_callable(step) for step in values.get("steps", ())],
+        handlers=handlers,
+        given=frozenset(values),
+    )
+
+
+def host_named(name: str) -> str:
+    """A host as the frontier spells it, from a hostname or a URL."""
+    url = resolve(name if "://" in name else f"http://{name}")
+    if url is None:
+        raise CrawlstreamError(f"{name!r} is not a host. Write one like example.com.")
+    return host_of(url)
+
+
+def _from_file(path: Path) -> dict[str, Any]:
+    try:
+        values = {name.replace("-", "_"): value for name, value in tomllib.loads(read_text(path)).items()}
+    except tomllib.TOMLDecodeError as error:
+        raise CrawlstreamError(
+            f'{path} is not valid TOML: {error}. Write lines like delay = 2 or scope = "host".'
+        ) from None
+    _check_names(values, _FIELDS, f" in {path}")
+    return values
+
+
+def _from_environment() -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for variable, value in os.environ.items():
+        name = variable.removeprefix(PREFIX).lower()
+        if not variable.startswith(PREFIX) or name == "config" or not value:
+            continue
+        if name in _FIELDS:
+            values[name] = _structured(variable, value) if get_origin(_FIELDS[name]) in (tuple, dict) else value
+        # Other programs set variables with our prefix too (Kubernetes does), so only a near miss is an error.
+        elif near := difflib.get_close_matches(name, _FIELDS, 1, cutoff=0.75):
+            raise CrawlstreamError(f"Unknown variable {variable}. Did you mean {PREFIX}{near[0].upper()}?")
+    return values
+
+
+def _structured(variable: str, value: str) -> Any:
+    if not value.startswith(('["', "['", "{")):
+        return value.split()
+    try:
+        return tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        raise CrawlstreamError(f'{variable} is not a TOML value. Write ["a", "b"] or {{name = "value"}}.') from None
+
+
+def _check_names(names: Iterable[str], known: Iterable[str], where: str) -> None:
+    for name in sorted(set(names) - set(known)):
+        near = difflib.get_close_matches(name.lower(), list(known), 1)
+        mend = f"Did you mean {near[0]!r}?" if near else f"The settings are: {', '.join(sorted(known))}."
+        raise CrawlstreamError(f"Unknown setting {name!r}{where}. {mend}")
+
+
+def _shaped(name: str, value: Any) -> Any:
+    if name in _PATHS and isinstance(value, str | os.PathLike):
+        return os.path.expanduser(value)  # noqa: PTH111 - Path would mangle s3://
+    if get_origin(_FIELDS[name]) is tuple:
+        items = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        return [str(item) for item in items] if name == "host_concurrency" else items
+    return value
+
+
+def _table(name: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    table = values.get(name, {})
+    if not isinstance(table, Mapping):
+        raise CrawlstreamError(f"The setting {name!r} must be a table, like [{name}] followed by its entries.")
+    return dict(table)
+
+
+def _per_host(values: Mapping[str, Any]) -> tuple[dict[str, dict[str, Any]], dict[str, Any]]:
+    """Each host's policy, which goes to the store, and its headers, which stay on the node."""
+    hosts: dict[str, dict[str, Any]] = {}
+    tables = _table("hosts", values)
+    for name in tables:
+        own = {key.replace("-", "_"): value for key, value in _table(name, tables).items()}
+        _check_names(own, [*HostPolicy.__struct_fields__, "headers"], f' under [hosts."{name}"]')
+        hosts[host_named(name)] = own
+    for entry in values.get("host_concurrency", ()):
+        name, _, count = entry.rpartition("=")
+        if not name and not values.get("urls"):
+            raise CrawlstreamError("--host-concurrency needs a host, like example.com=8, when no URL is typed.")
+        for host in map(host_named, [name] if name else values["urls"]):
+            hosts.setdefault(host, {})["concurrency"] = count
+    for host in map(host_named, values.get("allow_traps", ())):
+        hosts.setdefault(host, {})["allow_traps"] = True
+    return hosts, {host: own.pop("headers") for host, own in hosts.items() if "headers" in own}
+
+
+def _convert(group: type[S], values: Mapping[str, Any]) -> S:
+    own = {name: value for name, value in values.items() if name in group.__struct_fields__}
+    try:
+        return msgspec.convert(own, group, strict=False)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at `$.")
+        name = re.split(r"[\[`.]", place)[0]
+        raise CrawlstreamError(f"Bad setting{f' {name!r}' if name else ''}: {_plainly(problem, group, name)}") from None
+
+
+def _plainly(problem: str, group: type[msgspec.Struct], name: str) -> str:
+    if problem.startswith("Invalid enum"):
+        kind = next(field.type for field in msgspec.structs.fields(group) if field.name == name)
+        return f"{problem.removeprefix('Invalid enum value ')} is not one of {', '.join(kind.__args__)}."
+    if name == "name":
+        return "use letters, digits, hyphens and underscores."
+    for jargon, words in ((" | null", ""), ("`float`", "a number"), ("`int`", "a whole number"), ("`str`", "text")):
+        problem = problem.replace(jargon, words)
+    return f"{problem[:1].lower()}{problem[1:]}."

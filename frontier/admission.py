@@ -1,0 +1,76 @@
+"""Decides which URLs enter the frontier."""
+
+from collections.abc import Iterable, Sequence
+
+from frontier import scope
+from frontier.lease import UNREACHABLE
+from frontier.policy import Policy
+from frontier.store import Entry, Store
+from frontier.task import Task, pack, unpack
+from frontier.urls import host_of, key_of
+
+_CACHED_SCOPE_KEYS = 100_000
+_BATCH = 2000
+
+
+class Admission:
+    def __init__(self, store: Store, policy: Policy) -> None:
+        self.policy = policy
+        self.widened = False
+        self._store = store
+        # Scope only grows, so a key that was in it stays in it.
+        self._in_scope: set[str] = set()
+
+    def add(self, tasks: Sequence[Task]) -> int:
+        """Queues the new URLs that the policy wants, and counts the others by reason. Returns how many were queued."""
+        return sum(self._store.add(self._judge(tasks[at : at + _BATCH])) for at in range(0, len(tasks), _BATCH))
+
+    def add_reached(self, tasks: Sequence[Task]) -> None:
+        """Notes URLs that were fetched as the end of a redirect, so that they are not queued."""
+        hosts = [host_of(task.url) for task in tasks]
+        self._widen(zip(tasks, hosts, strict=True))
+        self._store.add([Entry(host, key_of(task.url), b"") for task, host in zip(tasks, hosts, strict=True)])
+
+    def reconsider(self, *, rules_changed: bool, retry_unreachable: bool) -> int:
+        """Queues URLs that were left out and are now wanted. Returns how many."""
+        queued = 0
+        for batch in self._store.left_out():
+            tasks = [
+                unpack(entry.task, entry.host)
+                for entry in batch
+                if (retry_unreachable if entry.left_out == UNREACHABLE else rules_changed)
+            ]
+            queued += self._store.add([entry for entry in self._judge(tasks) if not entry.left_out], readmit=True)
+        return queued
+
+    def _judge(self, tasks: Sequence[Task]) -> list[Entry]:
+        hosted = [(task, host_of(task.url)) for task in tasks]
+        self._widen(hosted)
+        entries = []
+        for (task, host), inside in zip(hosted, self._scoped(hosted), strict=True):
+            reason = None if task.errand else self.policy.refusal(task, host) if inside else "scope"
+            entries.append(Entry(host, key_of(task.url), pack(task, host), reason or "", urgent=bool(task.errand)))
+        return entries
+
+    def _widen(self, hosted: Iterable[tuple[Task, str]]) -> None:
+        """Seeds, and the URLs that they redirect to, make the scope."""
+        keys = {
+            key
+            for task, host in hosted
+            if task.depth == 0 and not task.errand
+            for key in scope.keys_of_seed(task.url, host, self.policy.scope)
+        }
+        if len(self._in_scope) > _CACHED_SCOPE_KEYS:
+            self._in_scope.clear()
+        if keys := keys - self._in_scope:
+            self.widened |= self._store.widen(list(keys)) > 0
+            self._in_scope |= keys
+
+    def _scoped(self, hosted: list[tuple[Task, str]]) -> list[bool]:
+        if self.policy.scope == "any":
+            return [True] * len(hosted)
+        known = self._in_scope
+        keys = [scope.keys_of_link(task, host, self.policy.scope) if task.depth else [] for task, host in hosted]
+        if unknown := {key for own in keys if known.isdisjoint(own) for key in own}:
+            known |= self._store.in_scope(list(unknown))
+        return [not own or not known.isdisjoint(own) for own in keys]

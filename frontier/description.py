@@ -1,0 +1,65 @@
+"""A crawl's identity and rules, as its store holds them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from frontier.policy import Policy
+from frontier.store import Store
+
+FORMAT = 1
+"""The version of everything in a store, the URL key included."""
+
+
+class CrawlError(Exception):
+    """Something the user can mend. The message names the cause and the mend."""
+
+
+class Crawl(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    name: str
+    log_id: str
+    """Random. Offsets mean something only within one log, so the output's commit records carry this."""
+    policy: Policy
+    commanded: Policy | None = None
+    """What the last `crawl` command asked for. A rerun changes only the rules in which it differs from this."""
+    trusted_hosts: frozenset[str] = frozenset()
+    """Hosts that the user typed as seeds, which may be on a private network."""
+    shared: dict[str, Any] = {}
+    """Settings outside the frontier on which all nodes must agree."""
+    output_id: str | None = None
+    """Names the folder that the crawl's processors share."""
+    unsettled: bool = False
+    """The rules or the scope have changed, and the URLs that were left out are yet to be reconsidered."""
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+def find(store: Store) -> Crawl | None:
+    stored = store.describe()
+    return None if stored is None else _decode(stored)
+
+
+def load(store: Store) -> Crawl:
+    crawl = find(store)
+    if crawl is None:
+        raise CrawlError("The crawl no longer exists. Create it again with `crawlstream seed`.")
+    return crawl
+
+
+def update(store: Store, change: Callable[[Crawl | None], Crawl]) -> Crawl:
+    """Applies `change` atomically. It may be called more than once."""
+    while True:
+        stored = store.describe()
+        crawl = change(None if stored is None else _decode(stored))
+        if store.redescribe(stored, msgspec.json.encode(crawl, order="deterministic")):
+            return crawl
+
+
+def _decode(stored: bytes) -> Crawl:
+    if (found := msgspec.json.decode(stored, type=_Version).format) > FORMAT:
+        raise CrawlError(f"This crawl has format {found}, and this version reads up to {FORMAT}. Upgrade crawlstream.")
+    return msgspec.json.decode(stored, type=Crawl)

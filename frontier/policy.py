@@ -1,0 +1,74 @@
+"""A crawl's rules. They live in the store, so that nodes cannot disagree."""
+
+import re
+from typing import Annotated, Literal
+
+import msgspec
+
+from frontier import traps
+from frontier.task import Task
+
+Scope = Literal["prefix", "host", "domain", "any"]
+Seconds = Annotated[float, msgspec.Meta(ge=0, le=3600)]
+Count = Annotated[int, msgspec.Meta(ge=1, le=2**53)]
+Concurrency = Annotated[int, msgspec.Meta(ge=1, le=256)]
+
+MAX_URL_LENGTH = 4096
+MAX_HOPS = 10
+
+
+class HostPolicy(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """What one host does differently from the rest of the crawl."""
+
+    delay: Seconds | None = None
+    max_pages: Count | None = None
+    concurrency: Concurrency = 1
+    allow_traps: bool = False
+
+
+_ORDINARY_HOST = HostPolicy()
+
+
+class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    scope: Scope = "host"
+    delay: Seconds = 1.0
+    max_pages: Count | None = None
+    max_depth: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    hosts_per_address: Count = 10
+    """Hosts that share an IP address get, together, this many times the rate of one."""
+    hosts: dict[str, HostPolicy] = {}
+
+    def __post_init__(self) -> None:
+        for pattern in self.include + self.exclude:
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+
+    def for_host(self, host: str) -> HostPolicy:
+        return self.hosts.get(host, _ORDINARY_HOST)
+
+    def delay_for(self, host: str) -> float:
+        delay = self.for_host(host).delay
+        return self.delay if delay is None else delay
+
+    def refusal(self, task: Task, host: str) -> str | None:
+        """Why this URL is left out, judged by the URL alone. Scope needs the store, and is judged apart."""
+        url = task.url
+        if len(url) > MAX_URL_LENGTH:
+            return "url-too-long"
+        if task.hops > MAX_HOPS:
+            return "too-many-redirects"
+        if task.depth == 0:
+            return None
+        if self.exclude and any(re.search(pattern, url) for pattern in self.exclude):
+            return "excluded"
+        if self.include and not task.listing and not any(re.search(pattern, url) for pattern in self.include):
+            return "not-included"
+        if self.max_depth is not None and task.depth > self.max_depth:
+            return "depth"
+        if traps.endless_path(url) and not self.for_host(host).allow_traps:
+            return traps.label(host)
+        return None

@@ -1,0 +1,56 @@
+"""A URL that waits to be fetched, and its compact stored form."""
+
+from os.path import commonprefix
+
+import msgspec
+
+
+class Task(msgspec.Struct, frozen=True):
+    url: str
+    depth: int = 0
+    """Links between a seed and this URL. A redirect keeps the depth, so 0 means a seed or its target."""
+    referrer: str = ""
+    suspect: bool = False
+    """Found on a page that said nothing new; see `frontier.traps`."""
+    listing: bool = False
+    """Named as a sitemap or feed."""
+    hops: int = 0
+    """Redirects, or nested sitemaps, that led here."""
+    attempts: int = 0
+    visit: int = 0
+    """Part of the row's `id`. It advances only with an acknowledgement."""
+    errand: str = ""
+    """Set when another host's robots.txt redirects here: the name under which that host awaits the file."""
+
+
+class _Stored(msgspec.Struct, array_like=True, omit_defaults=True):
+    """Queues are the bulk of a store, so the host is left out and the referrer shares the URL's prefix."""
+
+    secure: bool
+    after_host: str
+    depth: int = 0
+    shared: int = 0
+    referrer_rest: str = ""
+    suspect: bool = False
+    listing: bool = False
+    hops: int = 0
+    attempts: int = 0
+    visit: int = 0
+    errand: str = ""
+
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(_Stored).decode
+
+
+def pack(task: Task, host: str) -> bytes:
+    url, depth, referrer, *rest = msgspec.structs.astuple(task)
+    secure = url.startswith("https")
+    shared = len(commonprefix((url, referrer)))  # noqa: RUF071 - a prefix of characters is what is wanted
+    return _encode(_Stored(secure, url[7 + secure + len(host) :], depth, shared, referrer[shared:], *rest))
+
+
+def unpack(stored: bytes, host: str) -> Task:
+    secure, after_host, depth, shared, referrer_rest, *rest = msgspec.structs.astuple(_decode(stored))
+    url = f"{'https' if secure else 'http'}://{host}{after_host}"
+    return Task(url, depth, url[:shared] + referrer_rest, *rest)

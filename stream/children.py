@@ -1,0 +1,34 @@
+"""Starts a child Python that shares a connection with us.
+
+multiprocessing is no fit: forking is unsafe with threads, and spawning runs the user's script again.
+"""
+
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Sequence
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+# Ctrl-C reaches the whole process group, and it is for the parent to stop its children in order.
+_BOOTSTRAP = (
+    "import importlib, signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN);"
+    "from multiprocessing.connection import Connection; module, descriptor, *sys.path = sys.argv[1:];"
+    "importlib.import_module(module).serve(Connection(int(descriptor)))"
+)
+# The work is spread over processes, and idle BLAS threads burn CPU in each.
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+
+
+def spawn(module: str, keep_open: Sequence[int] = ()) -> tuple[subprocess.Popen[bytes], Connection]:
+    """Runs `module.serve(connection)` in a new process. Each end reads EOF when the other process ends."""
+    ours, theirs = socket.socketpair()
+    # Our own packages come first, so that a user's stream.py or crawler.py cannot stand in for them.
+    path = [str(Path(__file__).parent.parent), *sys.path]
+    with theirs:
+        command = [sys.executable, "-P", "-c", _BOOTSTRAP, module, str(theirs.fileno()), *path]
+        process = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno(), *keep_open], env=_ONE_THREAD | os.environ
+        )
+    return process, Connection(ours.detach())

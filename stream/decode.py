@@ -1,0 +1,50 @@
+"""From the bytes of a page to its tree. Fetchers and processors both read pages through here."""
+
+import html
+import re
+
+from selectolax.lexbor import LexborHTMLParser
+from w3lib.encoding import html_to_unicode
+
+from stream.errors import Drop
+
+MAX_NESTING = 5000
+
+_TAG = re.compile(r"<(/?)([a-zA-Z][^\s/>]{0,20})")
+# These end without a closing tag, so they say nothing about depth.
+_SELF_ENDING = frozenset(
+    "area base br col dd dt embed hr img input li link meta option p param path source tbody td th tr track wbr".split()  # noqa: SIM905
+)
+
+
+def media_type(content_type: str | None) -> str:
+    return (content_type or "").partition(";")[0].strip().lower()
+
+
+def decode(body: bytes, content_type: str | None, url: str) -> tuple[str, str]:
+    """The name of the encoding, and the text."""
+    try:
+        return html_to_unicode(content_type, body, url=url)
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A panic in the decoder's Rust code is no Exception.
+        raise Drop("undecodable") from error
+
+
+def parse(text: str, content_type: str | None = None) -> LexborHTMLParser:
+    if media_type(content_type) == "text/plain":
+        text = "".join(f"<p>{html.escape(paragraph)}</p>" for paragraph in re.split(r"\n\s*\n", text))
+    elif text.count("<") > 2 * MAX_NESTING and _too_deep(text):
+        raise Drop("too-deep")
+    return LexborHTMLParser(text)
+
+
+def _too_deep(text: str) -> bool:
+    """The parser's time is quadratic in the depth, and it cannot be interrupted."""
+    unclosed: dict[str, int] = {}
+    for closing, name in _TAG.findall(text.lower()):
+        if name not in _SELF_ENDING:
+            unclosed[name] = depth = max(0, unclosed.get(name, 0) + (-1 if closing else 1))
+            if depth > MAX_NESTING:
+                return True
+    return False

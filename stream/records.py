@@ -1,0 +1,129 @@
+"""What travels between processes. Changing a record's meaning needs a new FORMAT and a migration."""
+
+import sys
+from collections.abc import Callable
+from datetime import date, datetime
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+from xxhash import xxh3_128_hexdigest
+
+if sys.version_info >= (3, 14):
+    from compression import zstd as zstd
+else:
+    from backports import zstd as zstd
+
+FORMAT = 1
+"""The version of messages, commit records and Parquet files."""
+
+MAX_BODY_BYTES = 16 * 1024 * 1024
+"""No page is larger than this, before or after decompression, so every page fits in a message."""
+
+PAGE = "ok"
+"""The outcome of a fetch that gave a page. In `fetches/` it means that the page was kept."""
+DUPLICATE = "duplicate"
+
+
+def page_id(crawl: str, host: str, key: int, visit: int) -> str:
+    """The same for every fetch of one visit to a URL, which is what makes a refetch after a crash harmless."""
+    return xxh3_128_hexdigest(f"{crawl} {host} {key} {visit}".encode())
+
+
+def compress(body: bytes) -> bytes:
+    return zstd.compress(body, level=1)
+
+
+def decompress(body: bytes) -> bytes:
+    return zstd.ZstdDecompressor().decompress(body, max_length=MAX_BODY_BYTES)
+
+
+class Fetched(msgspec.Struct, frozen=True, kw_only=True):
+    """A finished URL, with or without a page: one message of the log, and one row of `fetches/`."""
+
+    format: int = FORMAT
+    id: Annotated[str, Meta(pattern="^[0-9a-f]{32}$")]
+    url: str
+    host: str
+    outcome: str
+    fetched_at: Annotated[datetime, Meta(tz=True)]
+    status: Annotated[int, Meta(ge=0, le=999)] | None = None
+    seconds: float | None = None
+    size: Annotated[int, Meta(ge=0)] | None = None
+    content_type: str | None = None
+    redirect_to: str | None = None
+    referrer: str | None = None
+    depth: Annotated[int, Meta(ge=0, lt=2**31)] | None = None
+    signals: tuple[str, ...] = ()
+    body: bytes = b""
+    """From `compress`. Present when the outcome is PAGE."""
+
+    @property
+    def partition_key(self) -> int:
+        return int(self.id[:8], 16)
+
+
+class Page(msgspec.Struct, kw_only=True):
+    """A classified page: one row of `pages/`, and one message of `NAME.pages.classified`."""
+
+    id: Annotated[str, Meta(description="Stable across retries and replays. Use it to drop repeated messages.")]
+    url: Annotated[str, Meta(description="The address that served the page.")]
+    host: str
+    version: int = 1
+    fetched_at: datetime
+    content_hash: Annotated[str, Meta(description="A hash of `text`.")] = ""
+    title: str | None = None
+    author: str | None = None
+    published: date | None = None
+    description: str | None = None
+    canonical: str | None = None
+    language: Annotated[str | None, Meta(description="ISO 639-1, else ISO 639-3.")] = None
+    text: Annotated[str, Meta(description="The main content, as plain text.")] = ""
+    markdown: str = ""
+    tokens: list[str] = []
+    images: list[str] = []
+    json_ld: Annotated[str | None, Meta(description="The page's JSON-LD blocks, as the text of a JSON array.")] = None
+    signals: Annotated[list[str], Meta(description="What the site asks about AI and text mining.")] = []
+    topic: Annotated[str | None, Meta(description="Null where the model does not know the language.")] = None
+    topic_score: float | None = None
+    model_version: str | None = None
+    extra: Annotated[dict[str, Any], Meta(description="Whatever your own steps added.")] = {}
+    format: int = FORMAT
+
+
+Step = Callable[[Page], Page | None]
+"""Changes a page in place or returns another. It raises `Drop` to leave the page out."""
+
+Handler = Callable[[bytes], str]
+"""Gives the text of a body that is not HTML, such as a PDF."""
+
+
+class FailedPage(msgspec.Struct, frozen=True, kw_only=True):
+    """A message that the stream could not process: one message of `NAME.pages.failed`."""
+
+    format: int = FORMAT
+    id: str | None
+    url: str | None
+    reason: str
+    detail: str
+    partition: int
+    offset: int
+
+
+class Tally(msgspec.Struct, kw_only=True):
+    """Counts of what the stream has written."""
+
+    outcomes: dict[str, int] = {}
+    topics: dict[str, int] = {}
+    languages: dict[str, int] = {}
+
+    def count(self, outcome: str, page: Page | None = None) -> None:
+        self.outcomes[outcome] = self.outcomes.get(outcome, 0) + 1
+        if page:
+            for counts, name in ((self.topics, page.topic), (self.languages, page.language)):
+                counts[name or "unknown"] = counts.get(name or "unknown", 0) + 1
+
+    def absorb(self, other: "Tally") -> None:
+        for mine, theirs in zip(msgspec.structs.astuple(self), msgspec.structs.astuple(other), strict=True):
+            for name, count in theirs.items():
+                mine[name] = mine.get(name, 0) + count
