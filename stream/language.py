@@ -24,30 +24,34 @@ _ENGLISH_GLUE = frozenset({"the", "of", "and", "to", "is", "that", "it", "are", 
 
 # CLD2's codes that are withdrawn from ISO 639, or are no language.
 _CODES = {"iw": "he", "jw": "jv", "bh": "bho", "zh-Hant": "zh", "xx-Bugi": "bug", "xx-Goth": "got"}
+_EAST_ASIAN = ("zh", "ja", "ko")
 _NO_LANGUAGE = ("un", "xx", "zzp")
 
 
 def detect_language(text: str) -> str | None:
     """The ISO 639-1 code of the text's main language, else its 639-3 code, else None."""
-    sample = _sample(text)
+    sample = _sample(text, _SLICES)
     language = _ask_cld2(sample)
     if sample.isascii() or not _CJK.search(sample):
         return language
+    if language not in _EAST_ASIAN:
+        # A mixed page is a closer call, and deserves a longer look.
+        sample = _sample(text, 8 * _SLICES)
     return _east_asian(sample, language) or language
 
 
-def _sample(text: str) -> str:
-    if len(text) <= _SLICES * _SLICE_CHARACTERS:
+def _sample(text: str, slices: int) -> str:
+    if len(text) <= slices * _SLICE_CHARACTERS:
         return text
-    step = len(text) // _SLICES
-    return " ".join(text[start : start + _SLICE_CHARACTERS] for start in range(0, step * _SLICES, step))
+    step = len(text) // slices
+    return " ".join(text[start : start + _SLICE_CHARACTERS] for start in range(0, step * slices, step))
 
 
-def _ask_cld2(sample: str) -> str | None:
+def _ask_cld2(sample: str, *, best_effort: bool = True) -> str | None:
     try:
-        details = pycld2.detect(sample, isPlainText=True, bestEffort=True)[2]
+        details = pycld2.detect(sample, isPlainText=True, bestEffort=best_effort)[2]
     except (pycld2.error, ValueError):
-        details = pycld2.detect(_REFUSED.sub(" ", sample), isPlainText=True, bestEffort=True)[2]
+        details = pycld2.detect(_REFUSED.sub(" ", sample), isPlainText=True, bestEffort=best_effort)[2]
     code: str = _CODES.get(details[0][1], details[0][1])
     return None if code.startswith("xx-") or code in _NO_LANGUAGE else code
 
@@ -55,13 +59,15 @@ def _ask_cld2(sample: str) -> str | None:
 def _east_asian(sample: str, guess: str | None) -> str | None:
     """Chinese, Japanese or Korean, if that is the prose. CLD2 counts bytes, and so lets commands outvote it."""
     han, kana, hangul = (sum(map(len, script.findall(sample))) for script in (_HAN, _KANA, _HANGUL))
-    if guess not in ("zh", "ja", "ko"):
+    if guess not in _EAST_ASIAN:
         words = _WORD.findall(sample.lower())
         prose = float(len(words))
-        if guess in ("en", None):
+        # CLD2 reads commands and product names as English, or makes a wild guess.
+        if guess == "en" or _ask_cld2(" ".join(words), best_effort=False) in ("en", None):
             prose = min(prose, max(prose / 8, 4 * sum(word in _ENGLISH_GLUE for word in words)))
-        # A word is about one and a half characters.
-        if (han + kana + hangul) / 1.5 <= prose:
+        # A word is about one and a half characters, so the bar is two fifths of the prose: Chinese pages quote
+        # English far more often than English pages quote Chinese.
+        if han + kana + hangul <= prose:
             return None
     if hangul > (han + kana) / 2:
         return "ko"

@@ -5,7 +5,7 @@ from pathlib import Path
 from stream.errors import StreamError
 
 # A short file fits many code pages, so the choice is held to those that this project's users save in.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 
 
 def read_text(path: Path) -> str:
