@@ -2,6 +2,7 @@
 
 from xxhash import xxh3_64_digest, xxh3_128_hexdigest
 
+from stream.duplicates.facts import summarise
 from stream.duplicates.hashing import hash_words, utf8
 from stream.duplicates.methods import SKETCHERS
 from stream.duplicates.records import Fingerprint
@@ -20,6 +21,6 @@ class Fingerprinter:
         if len(tokens) < MIN_WORDS:
             return Fingerprint(content_hash)
         words = hash_words(tokens)
-        bands, sketch = self._sketcher.sketch(text, words)
+        bands, sketch = self._sketcher.sketch(text, words.hashes)
         keys = tuple(xxh3_64_digest(band, seed=number) for number, band in enumerate(bands))
-        return Fingerprint(content_hash, keys, sketch)
+        return Fingerprint(content_hash, keys, sketch, summarise(title, text, tokens, words))

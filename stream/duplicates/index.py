@@ -12,6 +12,7 @@ A batch is decided on what was read, and written only if all that was absent sti
 import msgspec
 from xxhash import xxh3_128_digest
 
+from stream.duplicates.facts import disagree
 from stream.duplicates.methods import SKETCHERS
 from stream.duplicates.records import Claim, Fingerprint, Verdict
 from stream.duplicates.settings import DuplicateSettings
@@ -132,7 +133,7 @@ class DuplicateIndex:
             if (other := _kept_page(known.get(key), window))
         ]
         for similarity, other in sorted(scored, key=lambda pair: -pair[0]):
-            if similarity >= self._sketcher.threshold:
+            if similarity >= self._sketcher.threshold and not disagree(page.facts, other.facts):
                 return Verdict(duplicate_of=other.id.hex(), similarity=similarity)
         return _KEPT
 

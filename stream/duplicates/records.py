@@ -13,8 +13,6 @@ class Fingerprint(msgspec.Struct, frozen=True, array_like=True):
     sketch: bytes = b""
     # The names and figures that a copy of this page must not have replaced.
     facts: bytes = b""
-    # A hash of each word, to check another page's facts against. Never stored.
-    words: bytes = b""
 
 
 class Claim(msgspec.Struct, frozen=True):

@@ -2,13 +2,25 @@
 
 import sqlite3
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from stream.duplicates.store import shelf_prefix
 
+# Keys arrive in random order, so each one dirties a page of their tree. Long values are appended to a table of their
+# own, and `value` holds their row number: the tree is then a third of the size, and seldom splits.
+_TABLES = (
+    "CREATE TABLE IF NOT EXISTS duplicate_index (key BLOB PRIMARY KEY, value NOT NULL) WITHOUT ROWID",
+    "CREATE TABLE IF NOT EXISTS duplicate_values (row INTEGER PRIMARY KEY, long_value BLOB NOT NULL)",
+)
+_LONGEST_INLINE = 64
+
 # One statement of a fixed length is prepared once, whatever the size of the batch.
 _KEYS_PER_SELECT = 32
-_SELECT = f"SELECT key, value FROM duplicate_index WHERE key IN ({','.join('?' * _KEYS_PER_SELECT)})"
+_SELECT = (
+    "SELECT key, coalesce(long_value, value) FROM duplicate_index LEFT JOIN duplicate_values ON row = value"
+    f" WHERE key IN ({','.join('?' * _KEYS_PER_SELECT)})"
+)
 _FORGET_ROWS = 4096
 
 
@@ -17,9 +29,8 @@ class SqliteIndexStore:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
-        connection.execute(
-            "CREATE TABLE IF NOT EXISTS duplicate_index (key BLOB PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID"
-        )
+        for table in _TABLES:
+            connection.execute(table)
 
     def read(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         padded = [*keys, *[None] * (-len(keys) % _KEYS_PER_SELECT)]
@@ -29,27 +40,44 @@ class SqliteIndexStore:
         return found
 
     def write(self, entries: Mapping[bytes, bytes], absent: Sequence[bytes] = ()) -> bool:
-        self._db.execute("BEGIN IMMEDIATE")
         try:
-            if self.read(absent):
-                return False
-            self._db.executemany("INSERT INTO duplicate_index VALUES (?, ?)", entries.items())
-            self._db.execute("COMMIT")
-            return True
+            with self._transaction():
+                if self.read(absent):
+                    return False
+                rows = [
+                    (key, value if len(value) <= _LONGEST_INLINE else self._append(value))
+                    for key, value in entries.items()
+                ]
+                self._db.executemany("INSERT INTO duplicate_index VALUES (?, ?)", rows)
         except sqlite3.IntegrityError:
             return False
+        return True
+
+    def forget(self, before: int) -> None:
+        first = shelf_prefix(1)
+        (last,) = self._db.execute(
+            "SELECT max(key) FROM (SELECT key FROM duplicate_index WHERE key >= ? AND key < ? ORDER BY key LIMIT ?)",
+            (first, shelf_prefix(before), _FORGET_ROWS),
+        ).fetchone()
+        if last is not None:
+            old = "FROM duplicate_index WHERE key BETWEEN ? AND ?"
+            with self._transaction():
+                self._db.execute(f"DELETE FROM duplicate_values WHERE row IN (SELECT value {old})", (first, last))
+                self._db.execute(f"DELETE {old}", (first, last))
+
+    def now(self) -> float:
+        return time.time()
+
+    def _append(self, value: bytes) -> int | None:
+        return self._db.execute("INSERT INTO duplicate_values (long_value) VALUES (?)", (value,)).lastrowid
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        self._db.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+            self._db.execute("COMMIT")
         finally:
             # After some errors, such as a full disk, SQLite has already rolled back.
             if self._db.in_transaction:
                 self._db.execute("ROLLBACK")
-
-    def forget(self, before: int) -> None:
-        old = self._db.execute(
-            "SELECT max(key) FROM (SELECT key FROM duplicate_index WHERE key >= ? AND key < ? ORDER BY key LIMIT ?)",
-            (shelf_prefix(1), shelf_prefix(before), _FORGET_ROWS),
-        ).fetchone()[0]
-        if old is not None:
-            self._db.execute("DELETE FROM duplicate_index WHERE key BETWEEN ? AND ?", (shelf_prefix(1), old))
-
-    def now(self) -> float:
-        return time.time()

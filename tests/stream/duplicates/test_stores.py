@@ -76,6 +76,16 @@ def test_crawls_that_share_a_redis_do_not_see_each_other(redis_server):
         assert other.read(list(entries)) == {}
 
 
+def test_sqlite_reuses_the_space_that_it_forgets():
+    database = sqlite3.connect(":memory:", isolation_level=None)
+    store, rng, sizes = SqliteIndexStore(database), random.Random(6), []
+    for shelf in range(1, 8):
+        assert store.write(random_entries(rng, 1000, shelf, longest=600))
+        store.forget(before=shelf)
+        sizes += database.execute("PRAGMA page_count").fetchone()
+    assert sizes[-1] < 1.2 * sizes[1]
+
+
 def test_a_full_database_loses_nothing_and_can_carry_on():
     database = sqlite3.connect(":memory:", isolation_level=None)
     store, entries = SqliteIndexStore(database), random_entries(random.Random(5), 2000)

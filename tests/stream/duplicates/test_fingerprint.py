@@ -1,0 +1,148 @@
+import random
+import sqlite3
+import subprocess
+import sys
+from statistics import fmean
+
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from stream.duplicates.facts import disagree
+from stream.duplicates.fingerprint import Fingerprinter
+from stream.duplicates.index import DuplicateIndex
+from stream.duplicates.methods import MinHash
+from stream.duplicates.records import Claim, Fingerprint
+from stream.duplicates.settings import DuplicateSettings
+from stream.duplicates.sqlite import SqliteIndexStore
+from stream.segment import Segmenter
+from tests.stream.duplicates.pages import VOCABULARY, claim, page_id, prose, reprint, tokens
+
+METHODS = ["minhash", "simhash", "ksentence"]
+FORECAST = (
+    "{}市气象台今天上午发布消息，受冷空气和暖湿气流共同影响，未来三天全市将有一次明显的降雨过程，最低气温{}度。"
+    "山区和沿河地带需要注意防范山洪、滑坡等地质灾害，市民出行请携带雨具，并及时添加衣物。"
+    "交通部门提醒，雨天道路湿滑，能见度较低，驾驶员应当减速慢行，保持安全车距。"
+    "农业专家建议，种植户抓紧收获已经成熟的蔬菜和水果，提前疏通沟渠，加固大棚。"
+    "各级学校可以根据实际情况调整户外活动，有关单位要安排人员值班，发现险情立即上报。"
+    "预计本周末雨水逐渐停止，天气转为多云，{}的气温将缓慢回升。"
+)
+
+
+def second_is_merged(*claims):
+    index = DuplicateIndex(SqliteIndexStore(sqlite3.connect(":memory:", isolation_level=None)), DuplicateSettings())
+    return index.judge(list(claims))[1].duplicate_of is not None
+
+
+def filled(fields, words, seed=1):
+    """The same prose each time, with the fields spread through it."""
+    parts = [prose((seed * 100) + number, words // (len(fields) + 1)) for number in range(len(fields) + 1)]
+    return " ".join(f"{part} {field}" for part, field in zip(parts, [*fields, ""], strict=True))
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "words", "merged"),
+    [
+        pytest.param(["Lisbon"], ["New York"], 2000, False, id="a name, once"),
+        pytest.param(["pg_start"] * 3, ["pg_stop"] * 3, 2000, False, id="a lower-case name, throughout"),
+        pytest.param(["12", "7", "950"], ["13", "7", "990"], 2000, False, id="two figures"),
+        pytest.param(["12", "950"], ["950", "12"], 2000, False, id="figures that change places"),
+        pytest.param(["49"], ["59"], 200, False, id="a price in a short page"),
+        pytest.param(["allowed"], ["forbidden"], 80, False, id="a word in a very short page"),
+        pytest.param([""], ["not"], 30, False, id="a word more in a tiny page"),
+        pytest.param(["recieve"], ["receive"], 300, True, id="a corrected word"),
+        pytest.param(["views 120", "7"], ["views 121", "7"], 600, True, id="a visitor count"),
+        pytest.param(["at 2026-01-02 10:15:07"], ["at 2026-01-03 09:41:55"], 600, True, id="a time stamp"),
+        pytest.param(["12", "", ""], ["12", "Reuters 2026", "page 3"], 600, True, id="added names and figures"),
+    ],
+)
+def test_what_makes_a_similar_page_distinct(one, other, words, merged):
+    pages = filled(one, words), filled(other, words)
+    for first, second in (pages, pages[::-1]):
+        assert second_is_merged(claim(1, first), claim(2, second)) == merged
+
+
+def test_a_word_of_the_title_counts_as_a_name():
+    red, blue = filled(["red"], 600), filled(["blue"], 600)
+    assert second_is_merged(claim(1, red, "Kettles"), claim(2, blue, "Kettles"))
+    assert not second_is_merged(claim(1, red, "A red kettle"), claim(2, blue, "A blue kettle"))
+
+
+def test_swapped_figures_show_through_other_edits():
+    assert not second_is_merged(claim(1, filled(["1", "2", "3"], 900)), claim(2, reprint(filled(["4", "5", "6"], 900))))
+
+
+def test_chinese_reprints_are_merged_and_other_cities_are_not():
+    def page(number, text):
+        fingerprint = Fingerprinter(DuplicateSettings()).fingerprint(None, text, Segmenter().tokens(text, "zh"))
+        return Claim(page_id(number), 0, number, fingerprint)
+
+    original = FORECAST.format("杭州", 5, "杭州")
+    assert second_is_merged(page(1, original), page(2, f"来源：本地日报\n{original}\n责任编辑：王明"))
+    assert not second_is_merged(page(1, original), page(2, FORECAST.format("成都", 5, "成都")))
+    assert not second_is_merged(page(1, original), page(2, FORECAST.format("杭州", 9, "杭州")))
+
+
+def with_edits(text, share, rng):
+    return " ".join(rng.choice(VOCABULARY) if rng.random() < share else word for word in text.split())
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_small_edits_are_merged_and_half_a_new_page_is_not(seed):
+    rng = random.Random(seed)
+    words = rng.randrange(300, 5000)
+    text = prose(seed, words)
+    assert second_is_merged(claim(1, text), claim(2, reprint(with_edits(text, 0.01, rng)), "Another headline"))
+    assert not second_is_merged(claim(1, text), claim(2, text[: len(text) // 2] + prose(-seed - 100, words // 2)))
+
+
+def test_minhash_estimates_jaccard_similarity_as_well_as_datasketch():
+    import datasketch
+
+    rng, ours, theirs = random.Random(0), [], []
+    for seed in range(100):
+        texts = prose(seed, 300), with_edits(prose(seed, 300), rng.random() / 5, rng)
+        one, other = ({" ".join(w[at : at + 3]).encode() for at in range(len(w) - 2)} for w in map(tokens, texts))
+        truth = len(one & other) / len(one | other)
+        reference = datasketch.MinHash.bulk([one, other], num_perm=MinHash.PERMUTATIONS)
+        theirs.append(reference[0].jaccard(reference[1]) - truth)
+        ours.append(MinHash().similarity(*(claim(1, text).fingerprint.sketch for text in texts)) - truth)
+    assert abs(fmean(ours)) < 0.015
+    assert fmean(map(abs, ours)) < 1.25 * fmean(map(abs, theirs))
+
+
+ANY_TEXT = st.text(st.characters() | st.sampled_from("\n 1A.\ud800"), max_size=30)
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.sampled_from(METHODS), st.none() | ANY_TEXT, ANY_TEXT, st.lists(ANY_TEXT, max_size=5), st.integers(1, 80))
+def test_any_page_has_a_fingerprint_that_travels_and_agrees_with_itself(method, title, text, words, times):
+    fingerprint = Fingerprinter(DuplicateSettings(method)).fingerprint(title, text, words * times)
+    assert len(bytes.fromhex(fingerprint.content_hash)) == 16
+    assert msgspec.msgpack.decode(msgspec.msgpack.encode(fingerprint), type=Fingerprint) == fingerprint
+    assert not (fingerprint.bands and disagree(fingerprint.facts, fingerprint.facts))
+
+
+def test_a_huge_page_has_a_small_fingerprint():
+    text = " ".join(f"{word} {number}" for number, word in enumerate(prose(1, 50_000).split()))
+    assert len(msgspec.msgpack.encode(claim(1, text).fingerprint)) < 1000
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_another_process_makes_the_same_fingerprint(method):
+    call = f"claim(1, prose(1) + ' In 1999 Ada won', 'Ada 赢了', {method!r}).fingerprint"
+    program = f"from tests.stream.duplicates.pages import *; print({call})"
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert printed.strip() == str(claim(1, prose(1) + " In 1999 Ada won", "Ada 赢了", method).fingerprint)
+
+
+def test_settings_and_records_import_nothing_heavy():
+    program = "import sys, stream.duplicates.settings, stream.duplicates.records; print(*sys.modules)"
+    assert {"numpy", "redis"}.isdisjoint(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+
+
+@pytest.mark.parametrize("given", [{"method": "md5"}, {"forget_after_days": 0}, {"forget_after": 3}])
+def test_bad_settings_are_refused(given):
+    with pytest.raises(msgspec.ValidationError, match=next(iter(given))):
+        msgspec.convert(given, DuplicateSettings)
