@@ -1,0 +1,128 @@
+"""From the text in a page to a typed value. Text that is not of the type gives None."""
+
+import re
+from datetime import datetime
+from typing import Literal
+
+Decimal = Literal[".", ","]
+Order = Literal["dmy", "mdy"]
+
+CURRENCY = (
+    r"(?:[A-Z]{1,2})?\$|[¥￥€£₹₩₽₺₫฿元円]|\b(?:USD|EUR|GBP|CNY|RMB|JPY|CHF|CAD|AUD|INR|HKD|SEK|NOK|DKK|PLN|Rs\.?|kr|zł)"
+)
+NUMBER = (
+    r"(?P<sign>(?<![\w.])[-−])?(?P<digits>\d{1,3}(?:[ '’]\d{3}(?!\d)){1,6}(?:[.,]\d{1,20})?"
+    r"|\d{1,40}(?:[.,]\d{1,20}){0,8}|(?<![\w.])\.\d{1,20})(?: ?(?P<scale>[万萬亿億千])|(?P<letter>[kKM])\b)?"
+)
+_NUMBER = re.compile(NUMBER)
+_CURRENCY = re.compile(CURRENCY)
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{2,3}(?=[.,]))*[.,]\d{3}")
+_SCALES = {"千": 10**3, "k": 10**3, "K": 10**3, "万": 10**4, "萬": 10**4, "M": 10**6, "亿": 10**8, "億": 10**8}
+_LONGEST = 2000
+"""Numbers and dates are looked for only this far into a text."""
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = (
+    r"\b(?P<m>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
+    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
+)
+_YEAR, _DAY = r"(?P<y>[12]\d{3})(?!\d)", r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
+_TIME = (
+    r"(?:(?:T|,? ?(?:at |- )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?(?: ?(?P<half>[ap])\.?m\b\.?)?)?"
+)
+_DATES = [
+    re.compile(form + _TIME, re.IGNORECASE)
+    for form in (
+        rf"(?<!\d){_YEAR} ?[-/.年] ?(?P<m>\d\d?) ?[-/.月] ?(?P<d>\d\d?)(?: ?[日号])?",
+        rf"(?<!\d){_DAY}\.?[ -](?:of )?{_MONTH},?[ -]{_YEAR}",
+        rf"{_MONTH} {_DAY},? {_YEAR}",
+        rf"(?<!\d)(?P<a>\d\d?)(?P<mark>[-/.]) ?(?P<b>\d\d?)[-/.] ?{_YEAR}",
+    )
+]
+
+
+def tidy(text: str) -> str:
+    return " ".join(text.split())
+
+
+def number(text: str, decimal: Decimal | None = None) -> int | float | None:
+    """The first number."""
+    if len(text) < 16 and text.isdecimal():
+        return int(text)
+    match = _NUMBER.search(text, 0, _LONGEST)
+    return _amount(match, decimal) if match else None
+
+
+def price(text: str, decimal: Decimal | None = None) -> float | None:
+    """The first number next to a currency's mark, or the first number if there is no such mark."""
+    matches = list(_NUMBER.finditer(text, 0, _LONGEST))
+    if len(matches) > 1:
+        marks = list(_CURRENCY.finditer(text, 0, _LONGEST))
+        after = [m for mark in marks[:1] for m in matches if 0 <= m.start() - mark.end() <= 1]
+        before = [m for mark in marks[:1] for m in matches if 0 <= mark.start() - m.end() <= 1]
+        matches = (before if marks and marks[0][0] in "元円" else after or before) or matches
+    # Nobody asks for a thousandth of a euro.
+    amount = _amount(matches[0], decimal or ("," if _is_euro_thousands(matches[0]) else None)) if matches else None
+    return None if amount is None else float(amount)
+
+
+def _is_euro_thousands(match: re.Match[str]) -> bool:
+    return "€" in match.string and "," not in match["digits"] and bool(_GROUPED.fullmatch(match["digits"]))
+
+
+def _amount(match: re.Match[str], decimal: Decimal | None) -> int | float | None:
+    digits = re.sub("[ '’]", "", match["digits"])
+    mark = decimal or decimal_mark(digits) or "."
+    whole, _, fraction = digits.partition(mark)
+    grouping = "," if mark == "." else "."
+    if (grouping in whole and not _GROUPED.fullmatch(whole)) or (fraction and not fraction.isdecimal()):
+        return None
+    scale = _SCALES.get(match["scale"] or match["letter"], 1) * (-1 if match["sign"] else 1)
+    scaled, divisor = int(whole.replace(grouping, "") + fraction) * scale, 10 ** len(fraction)
+    is_whole = scaled % divisor == 0 and (not fraction or abs(scale) > 1)
+    return scaled // divisor if is_whole and abs(scaled) < 2**63 else scaled / divisor
+
+
+def decimal_mark(digits: str) -> Decimal | None:
+    """The mark that the digits themselves prove to be the decimal one. 1,234 and 1.234 prove nothing."""
+    marks = [character for character in digits if character in ".,"]
+    if not marks or (len(marks) == 1 and _GROUPED.fullmatch(digits)):
+        return None
+    last_is_decimal = marks.count(marks[-1]) == 1
+    return "." if (marks[-1] == ".") == last_is_decimal else ","
+
+
+def find_date(text: str) -> re.Match[str] | None:
+    matches = [match for form in _DATES if (match := form.search(text, 0, _LONGEST))]
+    return min(matches, key=lambda match: match.start(), default=None)
+
+
+def date_order(match: re.Match[str]) -> Order | None:
+    """The order that a date such as 25/12/2024 or 01.02.2024 proves."""
+    if "a" not in match.re.groupindex:
+        return None
+    first, second = int(match["a"]), int(match["b"])
+    return "mdy" if second > 12 else "dmy" if first > 12 or match["mark"] == "." else None
+
+
+def date(text: str, order: Order | None = None) -> str | None:
+    """The first date, with its time if it has one. Without an order, 01/02/2024 is not guessed."""
+    if (match := find_date(text)) is None:
+        return None
+    if "a" in match.re.groupindex:
+        order = order or date_order(match)
+        if order is None and int(match["a"]) != int(match["b"]):
+            return None
+        day, month = match.group("a", "b") if order == "dmy" else match.group("b", "a")
+    else:
+        day, month = match.group("d", "m")
+    hour = int(match["hour"] or 0)
+    if match["half"]:
+        hour = hour % 12 + (12 if match["half"] in "pP" else 0)
+    try:
+        month_number = int(month) if month.isdecimal() else _MONTHS.index(month[:3].lower()) + 1
+        time = hour, int(match["minute"] or 0), int(match["second"] or 0)
+        moment = datetime(int(match["y"]), month_number, int(day), *time)
+    except ValueError:
+        return None
+    return moment.isoformat() if match["hour"] else moment.date().isoformat()
