@@ -5,6 +5,7 @@ breaks. Everything after this pass works on these flat lists, so depth costs not
 """
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
@@ -97,8 +98,11 @@ def _hand_up(images: list[tuple[int, LexborNode, int]], box: int, outer: int) ->
         images[index] = (block, image, outer)
 
 
-def flatten(root: LexborNode) -> Layout:
-    """Read everything under root. This is the hot loop of extraction, hence one function with local state."""
+def flatten(root: LexborNode, skip: Container[int] = ()) -> Layout:
+    """Read everything under root, but for the elements whose mem_id is in skip.
+
+    This is the hot loop of extraction, hence one long function with its state in locals.
+    """
     boxes: list[Any] = [None]  # a box takes its place when it opens and is filled in when it closes
     blocks: list[Block] = []
     parts: list[str] = []
@@ -147,7 +151,7 @@ def flatten(root: LexborNode) -> Layout:
                     parts.append(text)
                 node = node.next
                 continue
-            kind = kind_of(tag_id, INLINE)
+            kind = SKIP if skip and node.mem_id in skip else kind_of(tag_id, INLINE)
             if kind >= LINK or not kind:
                 child = node.first_child
                 if child is None:

@@ -98,10 +98,7 @@ class Inline:
                 inner = f"[{inner}]({target})"
         elif kind == CODE:
             # Touching code spans would merge their backticks and leave the text between them live.
-            if before == "`" or "`" in inner:
-                inner = escape(inner)
-            else:
-                inner = f"`{inner}`"
+            inner = escape(inner) if before == "`" or "`" in inner else f"`{inner}`"
         elif before != "*" and inner[0].isalnum() and inner[-1].isalnum() and "*" not in inner:
             # Beside punctuation a delimiter may not count as one, and would show as asterisks.
             inner = f"{_DELIMITERS[kind]}{inner}{_DELIMITERS[kind]}"

@@ -1,9 +1,12 @@
 """The one way a URL found in a page reaches the output."""
 
+import re
+
 from ada_url import URL, join_url
 
 _WEB = ("http://", "https://")
 _LONGEST = 2048
+_CREDENTIALS = re.compile(r"""://[^\s/?#"\\]*@""")
 
 
 def resolve(base: str, reference: str | None) -> str | None:
@@ -21,3 +24,8 @@ def resolve(base: str, reference: str | None) -> str | None:
         return parsed.href
     except ValueError:
         return None
+
+
+def without_credentials(text: str) -> str:
+    """Text with user:password@ cut from every URL in it."""
+    return _CREDENTIALS.sub("://", text) if "@" in text else text

@@ -1,0 +1,95 @@
+"""The block classifier: lexicons of n-grams, and small networks over their scores and the other features.
+
+Replies are content on a forum and clutter under an article. So one network judges whether the page is a forum, and
+its verdict blends two experts. The file is a NumPy archive that holds no code.
+"""
+
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from stream.extract.features import Features
+from stream.extract.outline import Floats
+
+SHIPPED = Path(__file__).with_name("model.npz")
+# BLAS starts threads for larger products, which would cost a worker more than they save.
+_BLOCKS_A_PRODUCT = 16
+
+
+class Lexicons(NamedTuple):
+    """Weights of hashed n-grams."""
+
+    inherited: Floats  # in the names of any box around a block
+    own: Floats  # in the names of the block's own box
+    posts: Floats  # as inherited, learnt on forums alone
+    wording: Floats  # in the block's text
+    forum: Floats  # anywhere in the page's names, for whether it is a forum
+    article: Floats  # likewise, for whether it is an article
+
+    def rows(self, features: Features) -> Floats:
+        """The networks' input, a row for each block."""
+        vocabulary = features.vocabulary()
+        kinds = np.array([weights.take(vocabulary).sum() for weights in (self.forum, self.article)])
+        inherited, own, posts = map(features.names.score, (self.inherited, self.own, self.posts))
+        wording = features.words.score(self.wording)
+        return features.complete(inherited, own, posts, wording, kinds / len(vocabulary) ** 0.5).T
+
+
+class Network(NamedTuple):
+    """An ensemble of networks with two hidden layers. The first axis of each array is the member."""
+
+    first: Floats
+    first_bias: Floats
+    second: Floats
+    second_bias: Floats
+    last: Floats
+    last_bias: Floats
+
+    def chance(self, rows: Floats) -> Floats:
+        count, width = rows.shape
+        padded = np.zeros((count + -count % _BLOCKS_A_PRODUCT, width), np.float32)
+        padded[:count] = rows
+        layer = padded.reshape(-1, 1, _BLOCKS_A_PRODUCT, width)
+        for weights, bias in ((self.first, self.first_bias), (self.second, self.second_bias)):
+            layer = layer @ weights
+            layer += bias
+            np.maximum(layer, 0, out=layer)
+        scores = (layer @ self.last + self.last_bias).mean(1).ravel()[:count]
+        chance: Floats = 0.5 + 0.5 * np.tanh(scores / 2)  # the logistic function, in a form that cannot overflow
+        return chance
+
+
+class Model(NamedTuple):
+    lexicons: Lexicons
+    gate: Network
+    forums: Network
+    others: Network
+
+    def chance(self, features: Features) -> Floats:
+        """For each block, the probability that it is content."""
+        rows = self.lexicons.rows(features)
+        share = min(max(2 * float(self.gate.chance(rows).mean()) - 0.4, 0), 1)
+        chance = np.zeros(len(rows), np.float32)
+        for expert, weight in ((self.forums, share), (self.others, 1 - share)):
+            if weight:
+                chance += weight * expert.chance(rows)
+        return chance
+
+    def save(self, path: Path) -> None:
+        arrays: dict[str, Any] = {"lexicons": np.array(self.lexicons, np.float16)}
+        for name in self._fields[1:]:
+            arrays |= {f"{name}.{part}": array for part, array in getattr(self, name)._asdict().items()}
+        np.savez_compressed(path, **arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path) as arrays:
+            networks = [Network(*(arrays[f"{name}.{part}"] for part in Network._fields)) for name in cls._fields[1:]]
+            return cls(Lexicons(*arrays["lexicons"].astype(np.float32)), *networks)
+
+
+@cache
+def shipped() -> Model:
+    return Model.load(SHIPPED)
