@@ -7,14 +7,14 @@ from selectolax.lexbor import LexborHTMLParser
 
 from stream.extract.authors import author
 from stream.extract.blocks import Layout, flatten
-from stream.extract.choose import choose
 from stream.extract.dates import published
 from stream.extract.declared import Declared, json_text, plain, read_declared
 from stream.extract.features import Features
 from stream.extract.manuals import read_manual
 from stream.extract.model import Model, shipped
-from stream.extract.render import render
+from stream.extract.selection import choose
 from stream.extract.titles import title
+from stream.extract.writer import render
 
 __all__ = ["Extraction", "extract"]
 
