@@ -20,7 +20,6 @@ from crawlstream.local import Local
 from crawlstream.settings import load
 from crawlstream.status import Status
 from crawlstream.summary import why_empty
-from frontier import description
 from frontier.policy import Scope
 from frontier.urls import host_of, key_of, resolve
 from stream.errors import Drop
@@ -117,9 +116,8 @@ def read_status(out: AnyPath) -> Status:
     """The figures of the crawl in the folder `out`, running or not."""
     with explained():
         local = Local(os.fspath(out))
-        if not local.exists() or (found := description.find(store := local.store())) is None:
-            raise CrawlstreamError(f"{out} holds no crawl. Give the folder that you gave to --out.")
-        return status.read(store, local.log_writer(found))
+        log = local.log_writer(local.join())
+        return status.read(local.store(), log)
 
 
 def analyse(
@@ -177,7 +175,7 @@ def _pages_and_pauses(work: run.Run, out: str) -> Generator[Page | None, None, N
         return now
 
     first = next(work)
-    feed = Local(out).publisher()
+    feed = Local(out).feed()
     position = feed.subscribe()
     # A processor that is restarted publishes its uncommitted pages again.
     yielded: Recent[str, bool] = Recent(50_000)

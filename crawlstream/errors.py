@@ -32,6 +32,11 @@ def explained() -> Iterator[None]:
         raise
     except OSError as error:
         raise CrawlstreamError(_about_system(error)) from error
+    except Exception as error:
+        # By name, because importing redis is slow and a local crawl has no use for it.
+        if type(error).__module__ != "redis.exceptions":
+            raise
+        raise CrawlstreamError(f"Redis refused a command: {error} Check its memory, disk and access rules.") from error
 
 
 def _about_database(error: sqlite3.DatabaseError) -> str | None:

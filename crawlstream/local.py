@@ -11,9 +11,11 @@ from pathlib import Path
 import msgspec
 
 from crawlstream.errors import CrawlstreamError
+from frontier import description
 from frontier.description import Crawl
 from frontier.sqlite import SqliteStore
 from stream.duplicates.sqlite import SqliteIndexStore
+from stream.records import Page
 from stream.sqlite_log import SqliteFeed, SqliteLog
 
 _LOCK_PATIENCE = 1.0
@@ -24,6 +26,7 @@ class Local(msgspec.Struct, frozen=True):
     """Implements `crawlstream.backend.Backend`."""
 
     out: str
+    replay: str = ""
 
     @property
     def state(self) -> Path:
@@ -36,6 +39,11 @@ class Local(msgspec.Struct, frozen=True):
     def exists(self) -> bool:
         return (self.state / "frontier.sqlite").exists()
 
+    def join(self) -> Crawl:
+        if not self.exists() or (crawl := description.find(self.store())) is None:
+            raise CrawlstreamError(f"{self.out} holds no crawl. Give the folder that you gave to `crawl --out`.")
+        return crawl
+
     def store(self) -> SqliteStore:
         # A power cut may undo the frontier's last commits, which only repeats work. The log and index must keep theirs.
         return SqliteStore(self._connect("frontier", "NORMAL"))
@@ -47,7 +55,21 @@ class Local(msgspec.Struct, frozen=True):
         partitions = crawl.shared["partitions"]
         return SqliteLog(self._connect("log", "FULL", page_size=8192), partitions, range(slot, partitions, slots))
 
-    def publisher(self) -> SqliteFeed:
+    def publisher(self, crawl: Crawl) -> SqliteFeed:
+        return self.feed()
+
+    def follow(self, crawl: Crawl, latest: int | None) -> Iterator[list[Page]]:
+        feed = self.feed()
+        position = 0 if latest is None else feed.end() - latest
+        while True:
+            batch = feed.read(position)
+            yield [page for _, page in batch]
+            if batch:
+                position = batch[-1][0]
+            else:
+                time.sleep(0.2)
+
+    def feed(self) -> SqliteFeed:
         return SqliteFeed(self._connect("feed", "NORMAL", page_size=16384))
 
     def index_store(self) -> SqliteIndexStore:

@@ -1,12 +1,37 @@
-"""Opens the folder that a crawl writes to."""
+"""Opens a crawl's output, on disk or in S3, for writing or reading."""
 
+import os
 from pathlib import Path
+from typing import Any
 
 from crawlstream.errors import CrawlstreamError
 from stream.folder import Folder, LocalFolder
 
 
 def open_folder(out: str) -> Folder:
-    if "://" in out:
-        raise CrawlstreamError(f"Cannot write to {out}. Give --out a folder.")
-    return LocalFolder(Path(out))
+    if "://" not in out:
+        return LocalFolder(Path(out))
+    if not out.startswith("s3://"):
+        raise CrawlstreamError(f"Cannot write to {out}. Give --out a folder, or s3://BUCKET/PATH.")
+    try:
+        from stream.s3 import S3Folder
+    except ImportError:
+        raise CrawlstreamError('Writing to S3 needs the extra s3. In the checkout, run: pip install ".[s3]"') from None
+    return S3Folder(out)
+
+
+def open_dataset(out: str, name: str) -> Any:
+    """One of the output's datasets, as a `pyarrow.dataset.Dataset`."""
+    from pyarrow import dataset, fs
+
+    path, filesystem = f"{out.rstrip('/')}/{name}", None
+    if out.startswith("s3://") and (endpoint := os.environ.get("AWS_ENDPOINT_URL")):
+        # Left to itself, pyarrow would ask Amazon for the bucket's region.
+        filesystem = fs.S3FileSystem(endpoint_override=endpoint, region=os.environ.get("AWS_REGION", "us-east-1"))
+        path = path.removeprefix("s3://")
+    try:
+        return dataset.dataset(path, format="parquet", filesystem=filesystem)
+    except (FileNotFoundError, NotADirectoryError):
+        raise CrawlstreamError(
+            f"{out} has no {name}/ dataset. Give the folder that a crawl wrote with --out."
+        ) from None

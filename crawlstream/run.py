@@ -1,6 +1,6 @@
 """The whole job on one machine: the same nodes as in a cluster, on the local backend, until the crawl is done."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
 from pathlib import Path
@@ -33,7 +33,13 @@ def require_out(settings: Settings) -> str:
     return settings.run.out
 
 
-def crawl(settings: Settings, typed: Sequence[str], *, subscribed: bool = False) -> Run:
+def crawl(
+    settings: Settings,
+    typed: Sequence[str],
+    *,
+    subscribed: bool = False,
+    progress: Callable[[int], None] = lambda _: None,
+) -> Run:
     """`typed` are the seeds that the user gave directly. Only their hosts may be on a private network."""
     with explained():
         local = Local(require_out(settings))
@@ -45,9 +51,7 @@ def crawl(settings: Settings, typed: Sequence[str], *, subscribed: bool = False)
         trusted = {host_of(url) for url in seeds.typed(typed)[0]}
         with _opened(local, settings, trusted, whole=has_seeds, subscribed=subscribed) as (store, crawl, lock):
             was_done = status.is_idle(crawl, store.counts())
-            seeding.sow(
-                store, crawl, chain(urls, first, from_file), retry_unreachable=was_done, progress=lambda _: None
-            )
+            seeding.sow(store, crawl, chain(urls, first, from_file), retry_unreachable=was_done, progress=progress)
             fetchers = fetch_jobs(local, with_authorizations(settings, authorizations), processors_for(settings))
             yield from _until_done(local, settings, store, crawl, fetchers, lock)
 
@@ -87,7 +91,7 @@ def _opened(
         crawl = seeding.establish(store, settings, trusted, {"partitions": processors_for(settings)}, whole=whole)
         # Creating the files here keeps the workers from racing to do so.
         local.index_store()
-        feed = local.publisher()
+        feed = local.feed()
         if subscribed:
             feed.subscribe()
         else:
@@ -100,13 +104,9 @@ def _until_done(local: Local, settings: Settings, store: Store, crawl: Crawl, so
     processors = process_jobs(local, settings, seeding.check_duplicates(crawl, settings), local.out, slots)
     log = local.log_writer(crawl)
 
-    def bury(name: str) -> None:
-        store.evict(name)
-        store.post(FETCHERS, name, b"", 0)
-
     with ExitStack() as importing:
         still_here = importing.enter_context(seeding.feeding(store))
-        with Supervisor(sources + processors, bury, [lock]) as supervisor:
+        with Supervisor(sources + processors, store, [lock]) as supervisor:
             while not (now := status.read(store, log)).done:
                 yield now
                 supervisor.watch(TICK)

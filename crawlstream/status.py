@@ -51,13 +51,13 @@ def is_drained(store: Store) -> bool:
     return not store.notes(FEEDERS) and is_idle(description.load(store), store.counts())
 
 
-def read(store: Store, log: LogWriter) -> Status:
+def read(store: Store, log: LogWriter, replay: str = "") -> Status:
     # Work moves from feeders to frontier to log to tallies. Looking in that order misses none on its way.
     feeding = bool(store.notes(FEEDERS))
     crawl, counts = description.load(store), store.counts()
     backlog = log.backlog()
     tally = Tally()
-    for note in store.notes(TALLIES).values():
+    for note in store.notes(TALLIES + replay).values():
         tally.absorb(msgspec.json.decode(note, type=Tally))
     return Status(
         name=crawl.name,

@@ -7,7 +7,7 @@ import secrets
 import socket
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
@@ -20,6 +20,8 @@ from crawlstream.backend import Backend
 from crawlstream.errors import CrawlstreamError
 from crawlstream.settings import Settings
 from crawlstream.worker import FATAL, Fetch, Import, Job, Process
+from frontier.sharing import FETCHERS
+from frontier.store import Store
 from stream.analysers import Recipe
 from stream.children import spawn
 from stream.duplicates.settings import DuplicateSettings
@@ -72,10 +74,9 @@ class _Worker(msgspec.Struct, frozen=True):
 
 
 class Supervisor:
-    def __init__(self, jobs: Sequence[Job], on_death: Callable[[str], None], keep_open: Sequence[int] = ()) -> None:
-        """`on_death` is given the name of a worker that ended without giving its work back."""
+    def __init__(self, jobs: Sequence[Job], store: Store, keep_open: Sequence[int] = ()) -> None:
         self._jobs = jobs
-        self._on_death = on_death
+        self._store = store
         self._keep_open = keep_open
         self._workers: dict[Connection, _Worker] = {}
         self._failures: list[float] = []
@@ -135,7 +136,9 @@ class Supervisor:
         status = worker.process.wait()
         if self._stopping or (status == 0 and isinstance(worker.job, Import)):
             return
-        self._on_death(worker.name)
+        # We know that it is dead, so its hosts need not wait for their leases to expire.
+        self._store.evict(worker.name)
+        self._store.post(FETCHERS, worker.name, b"", 0)
         if status > 0:
             now = time.monotonic()
             self._failures = [*(moment for moment in self._failures if moment > now - 60), now]

@@ -63,19 +63,19 @@ class Process(msgspec.Struct, frozen=True):
         from stream.processor import Processor
 
         folder, store = open_folder(self.out), self.backend.store()
-        crawl = description.load(store)
+        crawl, board = description.load(store), TALLIES + self.backend.replay
         with closing(analysers), closing(self.backend.log_reader(crawl, self.slot, self.slots)) as reader:
             sink.prepare(folder)
             Processor(
                 reader=reader,
-                publisher=self.backend.publisher(),
+                publisher=self.backend.publisher(crawl),
                 analysers=analysers,
                 index=DuplicateIndex(self.backend.index_store(), self.recipe.duplicates),
                 folder=folder,
                 log_id=crawl.log_id,
                 commit_seconds=self.recipe.settings.commit_seconds,
                 is_drained=lambda: is_drained(store),
-                report=lambda partition, tally: store.post(TALLIES, str(partition), msgspec.json.encode(tally)),
+                report=lambda partition, tally: store.post(board, str(partition), msgspec.json.encode(tally)),
             ).run(should_stop)
 
 

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import replace
+from xxhash import xxh3_64_intdigest
+
 from frontier import scope
 from frontier.lease import UNREACHABLE
 from frontier.policy import Policy
@@ -35,12 +38,10 @@ class Admission:
         """Queues URLs that were left out and are now wanted. Returns how many."""
         queued = 0
         for batch in self._store.left_out():
-            tasks = [
-                unpack(entry.task, entry.host)
-                for entry in batch
-                if (retry_unreachable if entry.left_out == UNREACHABLE else rules_changed)
-            ]
-            queued += self._store.add([entry for entry in self._judge(tasks) if not entry.left_out], readmit=True)
+            batch = [e for e in batch if (retry_unreachable if e.left_out == UNREACHABLE else rules_changed)]
+            verdicts = self._judge([unpack(entry.task, entry.host) for entry in batch])
+            wanted = [replace(old, left_out="") for old, new in zip(batch, verdicts, strict=True) if not new.left_out]
+            queued += self._store.add(wanted, readmit=True)
         return queued
 
     def _judge(self, tasks: Sequence[Task]) -> list[Entry]:
@@ -49,7 +50,7 @@ class Admission:
         entries = []
         for (task, host), inside in zip(hosted, self._scoped(hosted), strict=True):
             reason = None if task.errand else self.policy.refusal(task, host) if inside else "scope"
-            entries.append(Entry(host, key_of(task.url), pack(task, host), reason or "", urgent=bool(task.errand)))
+            entries.append(Entry(host, _key(task), pack(task, host), reason or ""))
         return entries
 
     def _widen(self, hosted: Iterable[tuple[Task, str]]) -> None:
@@ -74,3 +75,9 @@ class Admission:
         if unknown := {key for own in keys if known.isdisjoint(own) for key in own}:
             known |= self._store.in_scope(list(unknown))
         return [not own or not known.isdisjoint(own) for own in keys]
+
+
+def _key(task: Task) -> int:
+    """A revisit or an errand is new although its URL is not, and is still queued only once."""
+    occasion = f"{task.errand} {task.hops}" if task.errand else str(task.visit or "")
+    return key_of(task.url) ^ (xxh3_64_intdigest(occasion.encode()) >> 1) if occasion else key_of(task.url)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from frontier.store import MAX_REMEMBERED_LINKS, Counts, Entry, Grant, Report
+from frontier.store import HEAD_START, MAX_REMEMBERED_LINKS, ORDINARY_RANK, Counts, Entry, Grant, HostRow, Report
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS crawl (one INTEGER PRIMARY KEY CHECK (one = 1), description BLOB NOT NULL);
@@ -30,7 +30,6 @@ CREATE TABLE IF NOT EXISTS counters (name TEXT PRIMARY KEY, value INTEGER NOT NU
 CREATE TABLE IF NOT EXISTS addresses (address TEXT PRIMARY KEY, free_at REAL NOT NULL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS notes (board TEXT, name TEXT, note BLOB NOT NULL, expires REAL, PRIMARY KEY (board, name));
 """
-_LEFT_OUT = "left out:"
 _NO_LIMIT = 2**62
 
 
@@ -63,7 +62,8 @@ class SqliteStore:
     def add(self, entries: Sequence[Entry], *, readmit: bool = False) -> int:
         with self._transaction() as now:
             ids: dict[str, int] = {}
-            queued: dict[int, list[bytes]] = {}
+            queued: dict[tuple[int, int], list[bytes]] = {}
+            added = 0
             remembered = self._counter("remembered")
             for entry in entries:
                 if entry.left_out:
@@ -71,18 +71,19 @@ class SqliteStore:
                         self._leave_out(entry, remembered + self._changes["remembered"] < MAX_REMEMBERED_LINKS)
                     continue
                 if (host := ids.get(entry.host)) is None:
-                    host = ids[entry.host] = self._host_id(entry.host, now)
-                if entry.urgent:
-                    self._push_front(host, entry.task)
-                    continue
+                    host = ids[entry.host] = self._host_id(entry, now)
                 new = self._db.execute("INSERT OR IGNORE INTO seen VALUES (?, ?)", (host, entry.key)).rowcount
                 self._changes["seen"] += new
                 returned = (new or readmit) and (remembered or self._changes["remembered"]) and self._take_back(entry)
                 if (new or returned) and entry.task:
-                    queued.setdefault(host, []).append(entry.task)
-            for host, tasks in queued.items():
+                    added += 1
+                    if entry.after > 0:
+                        self._schedule(host, entry.task, now + entry.after)
+                    else:
+                        queued.setdefault((host, entry.task[0]), []).append(entry.task)
+            for (host, _), tasks in queued.items():
                 self._push(host, tasks)
-            return sum(map(len, queued.values()))
+            return added
 
     def left_out(self) -> Iterator[list[Entry]]:
         query = "SELECT host, key, task, reason FROM left_out WHERE (host, key) > (?, ?) ORDER BY host, key LIMIT 1000"
@@ -143,8 +144,23 @@ class SqliteStore:
                 time.time(),
             )
         )
-        left_out = {name.removeprefix(_LEFT_OUT): n for name, n in values.items() if n and name.startswith(_LEFT_OUT)}
-        return Counts(left_out=left_out, **{name: values[name] for name in Counts.__struct_fields__ if name in values})
+        return Counts.of(values)
+
+    def hosts(self) -> list[HostRow]:
+        query = "SELECT name, queued, due - ?, token IS NOT NULL, state FROM hosts"
+        return [HostRow(*row) for row in self._read(query, time.time())]
+
+    def trace(self, host: str, key: int) -> tuple[bool, Entry | None]:
+        rows = self._read("SELECT host, key, task, reason FROM left_out WHERE host = ? AND key = ?", host, key)
+        return self._was_seen(Entry(host, key, b"")), Entry(*rows[0]) if rows else None
+
+    def tasks(self, host: str) -> Iterator[tuple[bytes, float | None]]:
+        own, place = "host = (SELECT id FROM hosts WHERE name = ?)", 0
+        query = f"SELECT place, task FROM queue WHERE {own} AND place > ? ORDER BY place LIMIT 5000"
+        while rows := self._read(query, host, place):
+            yield from ((task, None) for _, task in rows)
+            place = rows[-1][0]
+        yield from self._read(f"SELECT task, due - ? FROM retries WHERE {own}", time.time(), host)
 
     def post(self, board: str, name: str, note: bytes, ttl: float | None = None) -> None:
         with self._transaction() as now:
@@ -188,9 +204,12 @@ class SqliteStore:
             return _NO_LIMIT
         return max_pages - sum(self._counter(name) + self._changes[name] for name in ("pages", "reserved"))
 
-    def _host_id(self, name: str, now: float) -> int:
-        rows = self._read("SELECT id FROM hosts WHERE name = ?", name)
-        return int((rows or self._read("INSERT INTO hosts (name, due) VALUES (?, ?) RETURNING id", name, now))[0][0])
+    def _host_id(self, entry: Entry, now: float) -> int:
+        rows = self._read("SELECT id FROM hosts WHERE name = ?", entry.host)
+        if not rows:
+            due = now - HEAD_START * max(0, ORDINARY_RANK - entry.task[0]) if entry.task else now
+            rows = self._read("INSERT INTO hosts (name, due) VALUES (?, ?) RETURNING id", entry.host, due)
+        return int(rows[0][0])
 
     def _was_seen(self, entry: Entry) -> bool:
         query = "SELECT 1 FROM seen JOIN hosts ON seen.host = hosts.id WHERE name = ? AND key = ?"
@@ -199,7 +218,7 @@ class SqliteStore:
     def _leave_out(self, entry: Entry, remember: bool) -> None:
         if self._read("SELECT 1 FROM left_out WHERE host = ? AND key = ?", entry.host, entry.key):
             return
-        self._changes[_LEFT_OUT + entry.left_out] += 1
+        self._changes[f"left:{entry.left_out}"] += 1
         if remember:
             self._changes["remembered"] += 1
             self._db.execute(
@@ -209,23 +228,22 @@ class SqliteStore:
     def _take_back(self, entry: Entry) -> bool:
         rows = self._read("DELETE FROM left_out WHERE host = ? AND key = ? RETURNING reason", entry.host, entry.key)
         for (reason,) in rows:
-            self._changes.subtract(("remembered", _LEFT_OUT + reason))
+            self._changes.subtract(("remembered", f"left:{reason}"))
         return bool(rows)
 
     def _push(self, host: int, tasks: list[bytes]) -> None:
-        last = self._read("SELECT max(place) FROM queue WHERE host = ?", host)[0][0] or 0
-        self._insert(host, last + 1, tasks)
-
-    def _push_front(self, host: int, task: bytes) -> None:
-        if task not in self._head(host, 1):
-            first = self._read("SELECT min(place) FROM queue WHERE host = ?", host)[0][0] or 0
-            self._insert(host, first - 1, [task])
-
-    def _insert(self, host: int, place: int, tasks: list[bytes]) -> None:
-        rows = [(host, place + index, task) for index, task in enumerate(tasks)]
+        """The tasks have one rank, which is the high bits of their place."""
+        first, end = _places(tasks[0])
+        query = "SELECT max(place) FROM queue WHERE host = ? AND place BETWEEN ? AND ?"
+        last = self._read(query, host, first, end)[0][0] or first
+        rows = [(host, last + number, task) for number, task in enumerate(tasks, 1)]
         self._db.executemany("INSERT INTO queue VALUES (?, ?, ?)", rows)
         self._db.execute("UPDATE hosts SET queued = queued + ? WHERE id = ?", (len(tasks), host))
-        self._changes["queued"] += len(tasks)
+        self._changes[f"rank:{tasks[0][0]}"] += len(tasks)
+
+    def _schedule(self, host: int, task: bytes, due: float) -> None:
+        self._db.execute("INSERT INTO retries VALUES (?, ?, ?)", (due, host, task))
+        self._changes["retrying"] += 1
 
     def _head(self, host: int, count: int) -> list[bytes]:
         query = "SELECT task FROM queue WHERE host = ? ORDER BY place LIMIT ?"
@@ -250,22 +268,21 @@ class SqliteStore:
         taken = 0
         for ack in report.acks:
             if not self._db.execute(
-                "DELETE FROM queue WHERE host = ?1"
-                " AND place = (SELECT place FROM queue WHERE host = ?1 AND task = ?2 ORDER BY place LIMIT 1)",
-                (host, ack.task),
+                "DELETE FROM queue WHERE host = ?1 AND place = (SELECT place FROM queue"
+                " WHERE host = ?1 AND task = ?2 AND place BETWEEN ?3 AND ?4 ORDER BY place LIMIT 1)",
+                (host, ack.task, *_places(ack.task)),
             ).rowcount:
                 continue
             taken += 1
+            self._changes[f"rank:{ack.task[0]}"] -= 1
             self._changes["pages"] += ack.page
             if ack.left_out:
                 self._leave_out(ack.left_out, remember=True)
             if ack.retry and ack.retry_in > 0:
-                self._db.execute("INSERT INTO retries VALUES (?, ?, ?)", (now + ack.retry_in, host, ack.retry))
-                self._changes["retrying"] += 1
+                self._schedule(host, ack.retry, now + ack.retry_in)
             elif ack.retry:
                 self._push(host, [ack.retry])
         tasks = self._head(host, min(report.want, self._budget(max_pages)))
-        self._changes["queued"] -= taken
         self._changes["reserved"] += len(tasks)
         self._db.execute(
             "UPDATE hosts SET state = ?, queued = queued - ?, due = ?, quiet_at = ?, token = ?, deadline = ?,"
@@ -282,3 +299,7 @@ class SqliteStore:
             ),
         )
         return tasks if report.want else None
+
+
+def _places(task: bytes) -> tuple[int, int]:
+    return task[0] << 48, ((task[0] + 1) << 48) - 1

@@ -2,14 +2,20 @@
 
 Every operation is safe to repeat, because a reply can be lost. Times are durations on the store's clock.
 
-A host has a queue of tasks, which are opaque bytes. A lease shows the head of the queue and takes nothing off it;
-only an acknowledgement does. So a lease that expires has nothing to give back but its share of the page budget.
+A host has a queue of tasks. A task is opaque bytes but for the first, its rank: lower ranks go first, and equal ranks
+in the order added. A lease shows the head of the queue and takes nothing off it; only an acknowledgement does. So a
+lease that expires has nothing to give back but its share of the page budget.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import Protocol
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Protocol
 
 import msgspec
+
+RANKS = 10
+ORDINARY_RANK = 5
+HEAD_START = 3600.0
+"""For each rank by which a new host's first task is better than ordinary, the host counts as due this much earlier."""
 
 MAX_REMEMBERED_LINKS = 1_000_000
 """Links that were left out are kept up to this many. Beyond it they are only counted, each time they are met."""
@@ -22,8 +28,8 @@ class Entry(msgspec.Struct, frozen=True, array_like=True):
     """Empty to mark the key as seen and queue nothing."""
     left_out: str = ""
     """The reason, if the URL is to be remembered and counted instead of queued."""
-    urgent: bool = False
-    """Goes to the head of the queue, whether or not the key was seen."""
+    after: float = 0.0
+    """Seconds until the task joins its queue."""
 
 
 class Ack(msgspec.Struct, frozen=True, array_like=True):
@@ -63,11 +69,29 @@ class Counts(msgspec.Struct, frozen=True, kw_only=True):
     seen: int = 0
     queued: int = 0
     """Includes the tasks under lease."""
+    queued_by_rank: dict[int, int] = {}
     retrying: int = 0
+    """Tasks that will join a queue later: retries and revisits."""
     pages: int = 0
     hosts_leased: int = 0
     hosts_due: int = 0
     left_out: dict[str, int] = {}
+
+    @classmethod
+    def of(cls, counters: Mapping[str, int]) -> "Counts":
+        """From a store's counters, which are named as these fields are, or `rank:N` or `left:REASON`."""
+        ranks = {int(name[5:]): count for name, count in counters.items() if count and name.startswith("rank:")}
+        left_out = {name[5:]: count for name, count in counters.items() if count and name.startswith("left:")}
+        plain: dict[str, Any] = {name: counters[name] for name in cls.__struct_fields__ if name in counters}
+        return cls(queued=sum(ranks.values()), queued_by_rank=ranks, left_out=left_out, **plain)
+
+
+class HostRow(msgspec.Struct, frozen=True, gc=False):
+    name: str
+    queued: int
+    due_in: float
+    leased: bool
+    state: bytes
 
 
 class Store(Protocol):
@@ -107,6 +131,15 @@ class Store(Protocol):
         """For each (address, interval), takes the address's next free turn. Returns the time until each turn."""
 
     def counts(self) -> Counts: ...
+
+    def hosts(self) -> list[HostRow]:
+        """Every host that has had a task. For operators: its cost grows with the crawl."""
+
+    def trace(self, host: str, key: int) -> tuple[bool, Entry | None]:
+        """Whether the key was seen, and its entry if it is remembered as left out."""
+
+    def tasks(self, host: str) -> Iterator[tuple[bytes, float | None]]:
+        """A host's queue in order, with None; then its later tasks, with the seconds until each is due."""
 
     def post(self, board: str, name: str, note: bytes, ttl: float | None = None) -> None:
         """Pins a note for other processes to read. A `ttl` of 0 takes it down."""

@@ -4,6 +4,10 @@ from os.path import commonprefix
 
 import msgspec
 
+from frontier.store import ORDINARY_RANK
+
+MAX_PRIORITY = 4
+
 
 class Task(msgspec.Struct, frozen=True):
     url: str
@@ -19,6 +23,8 @@ class Task(msgspec.Struct, frozen=True):
     attempts: int = 0
     visit: int = 0
     """Part of the row's `id`. It advances only with an acknowledgement."""
+    priority: int = 0
+    """From -MAX_PRIORITY to MAX_PRIORITY. Within a host, higher goes first, and equals go in the order found."""
     errand: str = ""
     """Set when another host's robots.txt redirects here: the name under which that host awaits the file."""
 
@@ -36,6 +42,7 @@ class _Stored(msgspec.Struct, array_like=True, omit_defaults=True):
     hops: int = 0
     attempts: int = 0
     visit: int = 0
+    priority: int = 0
     errand: str = ""
 
 
@@ -47,10 +54,11 @@ def pack(task: Task, host: str) -> bytes:
     url, depth, referrer, *rest = msgspec.structs.astuple(task)
     secure = url.startswith("https")
     shared = len(commonprefix((url, referrer)))  # noqa: RUF071 - a prefix of characters is what is wanted
-    return _encode(_Stored(secure, url[7 + secure + len(host) :], depth, shared, referrer[shared:], *rest))
+    stored = _Stored(secure, url[7 + secure + len(host) :], depth, shared, referrer[shared:], *rest)
+    return bytes([0 if task.errand else ORDINARY_RANK - task.priority]) + _encode(stored)
 
 
 def unpack(stored: bytes, host: str) -> Task:
-    secure, after_host, depth, shared, referrer_rest, *rest = msgspec.structs.astuple(_decode(stored))
+    secure, after_host, depth, shared, referrer_rest, *rest = msgspec.structs.astuple(_decode(stored[1:]))
     url = f"{'https' if secure else 'http'}://{host}{after_host}"
     return Task(url, depth, url[:shared] + referrer_rest, *rest)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from crawlstream.cli import local, models, watch
+from crawlstream.cli import cluster, local, models, watch
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None,
@@ -29,7 +29,18 @@ def _root(
     """Turns URLs into a clean, deduplicated, classified corpus. Try `crawlstream demo`."""
 
 
-for _command in (local.crawl, local.demo, local.import_, watch.status, models.train, models.evaluate):
+for _command in (
+    local.crawl,
+    local.demo,
+    local.import_,
+    cluster.seed,
+    cluster.fetch,
+    cluster.process,
+    watch.status,
+    watch.tail,
+    models.train,
+    models.evaluate,
+):
     app.command(_command.__name__.rstrip("_"))(_command)
 
 

@@ -26,10 +26,9 @@ def follow(work: Run) -> tuple[Status | None, int | None]:
     received: list[int] = []
 
     def interrupt(number: int, _: object) -> None:
+        """The first lets the workers finish what they hold. A second ends that wait."""
         received.append(number)
-        # Once workers run, the first signal lets them finish. Before that, or a second time, we do not wait.
-        if now is None or len(received) > 1:
-            raise KeyboardInterrupt
+        raise KeyboardInterrupt
 
     now = None
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -37,8 +36,6 @@ def follow(work: Run) -> tuple[Status | None, int | None]:
     history: deque[tuple[float, int]] = deque()
     with suppress(KeyboardInterrupt), _display() as show, closing(work):
         for now in work:
-            if received:
-                break
             history.append((monotonic(), now.finished_urls))
             while history[-1][0] - history[0][0] > _RATE_WINDOW:
                 history.popleft()
@@ -60,6 +57,20 @@ def follow_to_end(work: Run, out: str) -> None:
         raise CrawlstreamError(summary.why_empty(now))
 
 
+def follow_node(work: Run) -> None:
+    """A node that is asked to stop has done nothing wrong, so it exits with 0 either way."""
+    now, interruption = follow(work)
+    if now is not None:
+        show_summary("This node has stopped." if interruption else "Done.", now)
+        if not interruption and not now.pages:
+            raise CrawlstreamError(summary.why_empty(now))
+
+
+def seeding_progress() -> Callable[[int], None]:
+    end = "\r" if sys.stderr.isatty() else "\n"
+    return _at_most_every(1.0, lambda read: print(f"{read:,} seeds read", end=end, file=sys.stderr, flush=True))
+
+
 def show_summary(headline: str, now: Status, out: str | None = None) -> None:
     rows = summary.table(now) + ([("Output", f"{out.rstrip('/')}/pages, /duplicates and /fetches")] if out else [])
     print(headline, *(f"  {label:<12}{value}" for label, value in rows), *summary.hints(now), sep="\n", flush=True)
@@ -67,7 +78,7 @@ def show_summary(headline: str, now: Status, out: str | None = None) -> None:
 
 def show_sample(out: str) -> None:
     print("\nSome of the pages:")
-    for _, page in Local(out).publisher().read(0)[1:9]:
+    for _, page in Local(out).feed().read(0)[1:9]:
         print(summary.printable(f"  {page.language or '':<4}{page.topic or '':<15}{page.title}"))
     print(f"\nRead them in Python with pyarrow.parquet.read_table({f'{out}/pages'!r}).")
 
@@ -96,13 +107,13 @@ def _display() -> Iterator[Callable[[Status, float], None]]:
         yield _at_most_every(_REDRAW_EVERY, draw)
 
 
-def _at_most_every(seconds: float, show: Callable[[Status, float], None]) -> Callable[[Status, float], None]:
+def _at_most_every(seconds: float, show: Callable[..., None]) -> Callable[..., None]:
     due = monotonic() + min(seconds, 1.0)
 
-    def limited(now: Status, rate: float) -> None:
+    def limited(*figures: object) -> None:
         nonlocal due
         if monotonic() >= due:
             due = monotonic() + seconds
-            show(now, rate)
+            show(*figures)
 
     return limited

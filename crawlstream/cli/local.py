@@ -36,11 +36,11 @@ def crawl(
 ) -> None:
     """Crawl on this machine, with no servers. The same command resumes."""
     from crawlstream import run
-    from crawlstream.cli.display import follow_to_end
+    from crawlstream.cli.display import follow_to_end, seeding_progress
     from crawlstream.settings import load
 
     settings = load(context.params)
-    follow_to_end(run.crawl(settings, urls or []), run.require_out(settings))
+    follow_to_end(run.crawl(settings, urls or [], progress=seeding_progress()), run.require_out(settings))
 
 
 def demo(out: Annotated[str, typer.Option(metavar="DIR", help="The folder for the output.")] = "demo-corpus") -> None:

@@ -37,5 +37,10 @@ Dictionary = Annotated[str | None, Option(metavar="FILE", help="More Chinese wor
 StopWords = Annotated[str | None, Option(metavar="FILE", help="Words to leave out of `tokens`.")]
 Steps = Annotated[list[str] | None, Option("--step", metavar="FILE.py:NAME", help="A step of your own. Repeatable.")]
 
+Redis = Annotated[str | None, Option(metavar="URL", help="The cluster's Redis. [default: redis://127.0.0.1:6379]")]
+Kafka = Annotated[str | None, Option(metavar="HOST:PORT", help="The cluster's Kafka. [default: 127.0.0.1:9092]")]
+Name = Annotated[str | None, Option("--name", metavar="NAME", help="The cluster crawl's name. [default: default]")]
+UntilDone = Annotated[bool, Option("--until-done", help="Exit when the whole crawl is done.")]
+
 Directory = Annotated[str | None, Argument(metavar="[DIR]", help="A local crawl's folder.", show_default=False)]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -1,0 +1,98 @@
+"""The parts of a cluster crawl: seeding it, and its two kinds of node."""
+
+import logging
+import secrets
+from collections.abc import Callable, Sequence
+from itertools import chain
+
+from msgspec.structs import replace
+
+from crawlstream import seeding, seeds, status
+from crawlstream.cluster import Cluster
+from crawlstream.errors import CrawlstreamError
+from crawlstream.output import open_folder
+from crawlstream.run import Run, require_out
+from crawlstream.settings import Settings
+from crawlstream.supervisor import Supervisor, fetch_jobs, process_jobs, processors_for
+from crawlstream.worker import Job
+from frontier import description
+from frontier.description import Crawl
+from frontier.urls import host_of
+
+log = logging.getLogger("crawlstream")
+
+_TICK = 0.5
+
+
+def seed(settings: Settings, typed: Sequence[str], progress: Callable[[int], None]) -> tuple[int, int]:
+    """Returns how many URLs were read, and how many of them were new."""
+    urls, authorizations = seeds.typed(settings.run.urls)
+    for host in authorizations:
+        log.warning('Credentials for %s are not stored. Give the fetchers [hosts."%s"] headers instead.', host, host)
+    cluster = Cluster(settings.run.name, settings.cluster)
+    if cluster.check():
+        shared = cluster.join().shared
+    elif urls or settings.run.seeds:
+        shared = cluster.create_topics()
+    else:
+        raise CrawlstreamError("No URL to crawl. Type one, or list some in a file and give it to --seeds.")
+    for name in settings.given & {"partitions", "keep_log"}:
+        if getattr(settings.cluster, name) != shared[name]:
+            raise CrawlstreamError(
+                f"This crawl has {name} = {shared[name]}, which cannot change. Leave the setting out."
+            )
+    store, trusted = cluster.store(), {host_of(url) for url in seeds.typed(typed)[0]}
+    crawl = seeding.establish(store, settings, trusted, shared, whole=False)
+    from_file = seeds.from_file(settings.run.seeds) if settings.run.seeds else iter(())
+    was_done = status.is_idle(crawl, store.counts())
+    return seeding.sow(store, crawl, chain(urls, from_file), retry_unreachable=was_done, progress=progress)
+
+
+def fetch(settings: Settings, *, until_done: bool) -> Run:
+    cluster = Cluster(settings.run.name, settings.cluster)
+    yield from _serve(cluster, cluster.join(), fetch_jobs(cluster, settings, settings.run.processes or 1), until_done)
+
+
+def process(settings: Settings, *, until_done: bool, replay: bool) -> Run:
+    out = require_out(settings)
+    cluster = Cluster(settings.run.name, settings.cluster)
+    crawl = cluster.join()
+    duplicates = settings.duplicates if replay else seeding.check_duplicates(crawl, settings)
+    cluster = replace(cluster, replay=_claim_output(cluster, crawl, out, replay))
+    jobs = process_jobs(cluster, settings, duplicates, out, processors_for(settings))
+    yield from _serve(cluster, crawl, jobs, until_done)
+
+
+def _serve(cluster: Cluster, crawl: Crawl, jobs: list[Job], until_done: bool) -> Run:
+    store, writer = cluster.store(), cluster.log_writer(crawl)
+    with Supervisor(jobs, store) as supervisor:
+        while not ((now := status.read(store, writer, cluster.replay)).done and until_done):
+            yield now
+            supervisor.watch(_TICK)
+    yield now
+
+
+def _claim_output(cluster: Cluster, crawl: Crawl, out: str, replay: bool) -> str:
+    """Commit records can fence processors only within one folder, so a mark in it proves that they share it."""
+    if replay and not crawl.shared["keep_log"]:
+        raise CrawlstreamError(
+            "This crawl's log is trimmed as it is processed. Only `seed --keep-log` allows a replay."
+        )
+    folder, mark = open_folder(out), f"_commits/{crawl.log_id}-output"
+    folder.create(mark, secrets.token_hex(4).encode())
+    own = folder.read(mark).decode()
+    if replay:
+        if own == crawl.output_id:
+            raise CrawlstreamError(f"{out} is this crawl's own output. Replay into a new folder.")
+        return own
+
+    def claim(now: Crawl | None) -> Crawl:
+        now = now or crawl
+        return replace(now, output_id=now.output_id or own)
+
+    if description.update(cluster.store(), claim).output_id != own:
+        raise CrawlstreamError(
+            f"{out} is not the folder that this crawl's processors write to. Give them all one shared folder or "
+            "s3:// address. To process the kept log again into a new folder, add --replay."
+        )
+    return ""
