@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from time import monotonic
@@ -24,16 +25,28 @@ from frontier.lease import FIRST_BATCH, Lease
 from frontier.sharing import FETCHERS, fair_share
 from frontier.store import Grant, Report, Store
 from stream.log import LogWriter
+from stream.records import Fetched
 
 _ROUND = 0.05
 _SURVEY = 0.5
 _PRESENCE = 3.0
 _DRAIN = 2.0
+_PAUSED_HOST_CHECK = 2.0
 _OFFER_LIFETIME = 60.0
 
 
 class Node:
-    def __init__(self, name: str, settings: FetchSettings, store: Store, log: LogWriter) -> None:
+    def __init__(
+        self,
+        name: str,
+        settings: FetchSettings,
+        store: Store,
+        log: LogWriter,
+        meter: defaultdict[str, float] | None = None,
+        pages_processed: Callable[[], int] = int,
+    ) -> None:
+        self._meter = defaultdict(float) if meter is None else meter
+        self._pages_processed = pages_processed
         self._name = name
         self._settings = settings
         self._store = store
@@ -94,6 +107,7 @@ class Node:
         self._to_report.clear()
         reports = [host.lease.report(release=host.finished) for host in hosts]
         findings = self._outbox.drain()
+        self._measure(findings.records)
         started, token = monotonic(), secrets.token_hex(8)
         room = self._share - len(self._hosts) + sum(not report.want for report in reports)
         if started < self._next_lease and all(report.want for report in reports):
@@ -125,11 +139,23 @@ class Node:
         heads = store.settle(reports, self._ttl, max_pages) if reports else []
         return heads, store.lease(self._name, token, room, FIRST_BATCH, self._ttl, max_pages) if room > 0 else []
 
+    def _measure(self, records: list[Fetched]) -> None:
+        meter = self._meter
+        meter["hosts"], meter["capacity"] = len(self._hosts), self._settings.connections
+        for record in records:
+            meter["urls"] += 1
+            meter["responses"] += record.seconds is not None
+            meter["response_seconds"] += record.seconds or 0.0
+            meter["bytes"] += record.size or 0
+
     def _start(self, workplace: Workplace, lease: Lease) -> None:
         if expired := self._hosts.get(lease.host):
             expired.close(abort=True)
         site = self._sites.get(lease.host) or Site()
         self._sites.put(lease.host, site)
+        if lease.host in self._crawl.paused_hosts:
+            lease.hold(_PAUSED_HOST_CHECK)
+            lease.closing = True
         self._hosts[lease.host] = Host(workplace, lease, site, self._notify)
 
     async def _survey(self) -> None:
@@ -146,7 +172,7 @@ class Node:
         excess = sum(not host.lease.closing for host in self._hosts.values()) - self._share - self._share // 16
         for host in reversed(self._hosts.values()):
             host.lease.policy = crawl.policy
-            if excess > 0 and not host.lease.closing:
+            if (excess > 0 or host.lease.host in crawl.paused_hosts) and not host.lease.closing:
                 excess -= 1
                 host.close()
             if host.lease.valid_until - now < self._ttl - self._margin / 3:
@@ -156,7 +182,8 @@ class Node:
         store, capacity = self._store, self._settings.connections
         crawl = description.load(store)
         store.post(FETCHERS, self._name, msgspec.json.encode(capacity), _PRESENCE)
-        if self._log.backlog().size > self._settings.max_backlog_mb * 2**20:
+        self._meter["held_back"] = held_back = self._log.backlog().size > self._settings.max_backlog_mb * 2**20
+        if held_back or crawl.paused:
             return crawl, 0
         others = [int(note) for name, note in store.notes(FETCHERS).items() if name != self._name]
         if not others:

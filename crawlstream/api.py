@@ -22,8 +22,10 @@ from crawlstream.status import Status
 from crawlstream.summary import why_empty
 from frontier.policy import Scope
 from frontier.urls import host_of, key_of, resolve
+from stream.analysers import Recipe
+from stream.duplicates.settings import DuplicateSettings
 from stream.errors import Drop
-from stream.records import PAGE, Fetched, Handler, Page, Step, page_id
+from stream.records import PAGE, Fetched, Handler, Page, Step, compress, page_id
 from stream.settings import StreamSettings
 
 if TYPE_CHECKING:
@@ -124,26 +126,29 @@ def analyse(
     html: str | bytes, url: str = "", *, steps: Sequence[Step] = (), model: AnyPath | None = None
 ) -> Page | None:
     """One page through the steps of a crawl, in this process. None if it has no text, or a step drops it."""
-    from stream.decode import decode
-
     url = resolve(url) or ""
     host = host_of(url) if url else ""
-    identity = page_id("default", host, key_of(url), 0)
-    fetched = Fetched(id=identity, url=url, host=host, outcome=PAGE, fetched_at=datetime.now(UTC))
+    fetched = Fetched(
+        id=page_id("default", host, key_of(url), 0),
+        url=url,
+        host=host,
+        outcome=PAGE,
+        fetched_at=datetime.now(UTC),
+        body=b"" if isinstance(html, str) else compress(html),
+    )
+    with explained():
+        built_in = _steps(os.fspath(model) if model else None)
     try:
-        with explained():
-            built_in = _steps(os.fspath(model) if model else None)
-        page = built_in.run_on_text(fetched, html if isinstance(html, str) else decode(html, None, url)[1], None, steps)
+        return built_in.run(fetched, steps, html if isinstance(html, str) else None).page
     except Drop:
         return None
-    return page
 
 
 @lru_cache(maxsize=2)
 def _steps(model: str | None) -> "Steps":
     from stream.steps import Steps
 
-    return Steps(StreamSettings(model=model))
+    return Steps(Recipe(StreamSettings(model=model), DuplicateSettings(), b""), {})
 
 
 def _start(urls: str | Iterable[str], out: AnyPath, options: Options, *, subscribed: bool = False) -> run.Run:

@@ -10,11 +10,11 @@ from msgspec.structs import replace
 from crawlstream import seeding, seeds, status
 from crawlstream.cluster import Cluster
 from crawlstream.errors import CrawlstreamError
+from crawlstream.jobs import Job
 from crawlstream.output import open_folder
 from crawlstream.run import Run, require_out
 from crawlstream.settings import Settings
 from crawlstream.supervisor import Supervisor, fetch_jobs, process_jobs, processors_for
-from crawlstream.worker import Job
 from frontier import description
 from frontier.description import Crawl
 from frontier.urls import host_of

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from crawlstream import seeding, seeds, status
+from crawlstream import heartbeats, seeding, seeds, status
 from crawlstream.errors import CrawlstreamError, explained
+from crawlstream.jobs import Import, Job
 from crawlstream.local import Local
 from crawlstream.output import open_folder
 from crawlstream.settings import Settings
 from crawlstream.status import Status
 from crawlstream.supervisor import Supervisor, fetch_jobs, process_jobs, processors_for
-from crawlstream.worker import Import, Job
 from frontier.description import Crawl
 from frontier.sharing import FETCHERS
 from frontier.store import Store
@@ -85,7 +85,7 @@ def _opened(
         store = local.store()
         # The lock proves that everyone who worked here before is dead.
         store.evict(None)
-        for board in (status.FEEDERS, FETCHERS):
+        for board in (status.FEEDERS, FETCHERS, heartbeats.WORKERS):
             for name in store.notes(board):
                 store.post(board, name, b"", 0)
         crawl = seeding.establish(store, settings, trusted, {"partitions": processors_for(settings)}, whole=whole)

@@ -6,7 +6,9 @@ from frontier import description
 from frontier.description import Crawl
 from frontier.store import Counts, Store
 from stream.log import LogWriter
-from stream.records import DUPLICATE, PAGE, Tally
+from stream.records import DUPLICATE, PAGE
+from stream.tally import Tally
+from stream.wrappers import drift
 
 FEEDERS = "feeders"
 """The board of processes that are still adding seeds or importing files."""
@@ -35,6 +37,9 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     uncommitted: int
     """Finished URLs that are in the log and not yet in the Parquet files."""
     max_pages: int | None
+    paused: bool
+    records: int
+    warnings: list[str]
 
     @property
     def finished_urls(self) -> int:
@@ -51,17 +56,24 @@ def is_drained(store: Store) -> bool:
     return not store.notes(FEEDERS) and is_idle(description.load(store), store.counts())
 
 
+def whole_tally(store: Store, replay: str = "") -> Tally:
+    tally = Tally()
+    for note in store.notes(TALLIES + replay).values():
+        tally.absorb(msgspec.json.decode(note, type=Tally))
+    return tally
+
+
 def read(store: Store, log: LogWriter, replay: str = "") -> Status:
     # Work moves from feeders to frontier to log to tallies. Looking in that order misses none on its way.
     feeding = bool(store.notes(FEEDERS))
     crawl, counts = description.load(store), store.counts()
     backlog = log.backlog()
-    tally = Tally()
-    for note in store.notes(TALLIES + replay).values():
-        tally.absorb(msgspec.json.decode(note, type=Tally))
+    # A processor may have queued more just before it committed.
+    done = not feeding and is_idle(crawl, counts) and not backlog.messages and store.counts() == counts
+    tally = whole_tally(store, replay)
     return Status(
         name=crawl.name,
-        done=not feeding and is_idle(crawl, counts) and not backlog.messages,
+        done=done,
         pages=tally.outcomes.get(PAGE, 0),
         duplicates=tally.outcomes.get(DUPLICATE, 0),
         outcomes=_by_count(tally.outcomes),
@@ -74,6 +86,9 @@ def read(store: Store, log: LogWriter, replay: str = "") -> Status:
         active_hosts=counts.hosts_leased,
         uncommitted=backlog.messages,
         max_pages=crawl.policy.max_pages,
+        paused=crawl.paused,
+        records=tally.totals.get("records", 0),
+        warnings=drift.warnings(tally.fill),
     )
 
 

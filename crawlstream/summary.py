@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 from crawlstream.status import Status
 from frontier.lease import UNREACHABLE
-from stream.records import DUPLICATE, PAGE
+from stream.records import DUPLICATE, PAGE, UNCHANGED
 
-_UNREMARKABLE = (PAGE, DUPLICATE, "redirect", "listing")
+_UNREMARKABLE = (PAGE, DUPLICATE, UNCHANGED, "redirect", "listing")
 _SHOWN = 8
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -52,6 +52,8 @@ def table(now: Status) -> list[tuple[str, str]]:
     rows = [
         ("Pages", f"{now.pages:,}"),
         ("Duplicates", f"{now.duplicates:,}"),
+        ("Records", _number(now.records)),
+        ("Unchanged", _number(now.outcomes.get(UNCHANGED, 0))),
         ("Redirects", _number(now.outcomes.get("redirect", 0))),
         ("Not stored", _listed(_failures(now), limit=None)),
         ("Not fetched", _listed(left_out, limit=20)),
@@ -63,7 +65,9 @@ def table(now: Status) -> list[tuple[str, str]]:
 
 
 def hints(now: Status) -> list[str]:
-    found = []
+    found = [printable(warning) for warning in now.warnings]
+    if now.paused:
+        found.append("The crawl is paused. `crawlstream resume` lets it go on.")
     if now.done and now.queued + now.retrying:
         found.append(f"The limit of {now.max_pages:,} pages was reached. Raise --max-pages to go on.")
     if now.done and (unreachable := now.left_out.get(UNREACHABLE)):

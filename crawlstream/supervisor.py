@@ -16,10 +16,13 @@ from typing import Self
 import cloudpickle
 import msgspec
 
+from crawlstream import heartbeats
 from crawlstream.backend import Backend
 from crawlstream.errors import CrawlstreamError
+from crawlstream.jobs import Fetch, Import, Job, Process
+from crawlstream.seeding import wrapper_text
 from crawlstream.settings import Settings
-from crawlstream.worker import FATAL, Fetch, Import, Job, Process
+from crawlstream.worker import FATAL
 from frontier.sharing import FETCHERS
 from frontier.store import Store
 from stream.analysers import Recipe
@@ -59,7 +62,7 @@ def process_jobs(
             f"A step cannot be sent to the worker processes: {error}. Open files and connections inside the step."
         ) from error
     analysers = math.ceil((settings.run.processes or usable_cores()) / slots)
-    recipe = Recipe(settings.stream, duplicates, own_code)
+    recipe = Recipe(settings.stream, duplicates, own_code, wrapper_text(settings) if backend.replay else None)
     return [Process(backend, recipe, out, analysers, slot, slots) for slot in range(slots)]
 
 
@@ -136,6 +139,10 @@ class Supervisor:
         status = worker.process.wait()
         if self._stopping or (status == 0 and isinstance(worker.job, Import)):
             return
+        if status == 0:
+            self._start(worker.job)
+            return
+        heartbeats.mark_dead(self._store, worker.name)
         # We know that it is dead, so its hosts need not wait for their leases to expire.
         self._store.evict(worker.name)
         self._store.post(FETCHERS, worker.name, b"", 0)

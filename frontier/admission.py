@@ -1,5 +1,6 @@
 """Decides which URLs enter the frontier."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from frontier.urls import host_of, key_of
 
 _CACHED_SCOPE_KEYS = 100_000
 _BATCH = 2000
+_PATTERN_STEP = 2
 
 
 class Admission:
@@ -23,6 +25,11 @@ class Admission:
         self._store = store
         # Scope only grows, so a key that was in it stays in it.
         self._in_scope: set[str] = set()
+
+    def schedule(self, revisits: Sequence[tuple[Task, float]]) -> int:
+        """Queues each task after its number of seconds. The rules are applied when its turn comes."""
+        hosted = [(task, host_of(task.url), after) for task, after in revisits]
+        return self._store.add([Entry(host, _key(task), pack(task, host), after=after) for task, host, after in hosted])
 
     def add(self, tasks: Sequence[Task]) -> int:
         """Queues the new URLs that the policy wants, and counts the others by reason. Returns how many were queued."""
@@ -50,8 +57,14 @@ class Admission:
         entries = []
         for (task, host), inside in zip(hosted, self._scoped(hosted), strict=True):
             reason = None if task.errand else self.policy.refusal(task, host) if inside else "scope"
-            entries.append(Entry(host, _key(task), pack(task, host), reason or ""))
+            entries.append(Entry(host, _key(task), pack(self._ranked(task), host), reason or ""))
         return entries
+
+    def _ranked(self, task: Task) -> Task:
+        for patterns, step in ((self.policy.prefer, _PATTERN_STEP), (self.policy.postpone, -_PATTERN_STEP)):
+            if patterns and any(re.search(pattern, task.url) for pattern in patterns):
+                return replace(task, hint=task.hint + step)
+        return task
 
     def _widen(self, hosted: Iterable[tuple[Task, str]]) -> None:
         """Seeds, and the URLs that they redirect to, make the scope."""

@@ -30,6 +30,9 @@ class Crawl(msgspec.Struct, frozen=True, kw_only=True):
     """Settings outside the frontier on which all nodes must agree."""
     output_id: str | None = None
     """Names the folder that the crawl's processors share."""
+    paused: bool = False
+    paused_hosts: frozenset[str] = frozenset()
+    blocked_hosts: frozenset[str] = frozenset()
     unsettled: bool = False
     """The rules or the scope have changed, and the URLs that were left out are yet to be reconsidered."""
 

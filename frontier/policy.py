@@ -38,10 +38,15 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tr
     exclude: tuple[str, ...] = ()
     hosts_per_address: Count = 10
     """Hosts that share an IP address get, together, this many times the rate of one."""
+    prefer: tuple[str, ...] = ()
+    postpone: tuple[str, ...] = ()
+    focus: str | None = None
+    revisit: Annotated[float, msgspec.Meta(gt=0, le=10**8)] | None = None
+    """Seconds between visits to a page that changes about that often. Set, the crawl never ends."""
     hosts: dict[str, HostPolicy] = {}
 
     def __post_init__(self) -> None:
-        for pattern in self.include + self.exclude:
+        for pattern in self.include + self.exclude + self.prefer + self.postpone:
             try:
                 re.compile(pattern)
             except re.error as error:

@@ -24,9 +24,19 @@ class Task(msgspec.Struct, frozen=True):
     visit: int = 0
     """Part of the row's `id`. It advances only with an acknowledgement."""
     priority: int = 0
-    """From -MAX_PRIORITY to MAX_PRIORITY. Within a host, higher goes first, and equals go in the order found."""
+    """The seed's, which all that is found from it inherits."""
+    hint: int = 0
+    """Added to the priority for this URL alone. The sum goes first if higher, and equals go in the order found."""
+    memory: bytes = b""
+    """Set on a revisit: what the stream knows of the page."""
     errand: str = ""
     """Set when another host's robots.txt redirects here: the name under which that host awaits the file."""
+
+    @property
+    def rank(self) -> int:
+        if self.errand:
+            return 0
+        return ORDINARY_RANK - max(-MAX_PRIORITY, min(self.priority + self.hint, MAX_PRIORITY))
 
 
 class _Stored(msgspec.Struct, array_like=True, omit_defaults=True):
@@ -43,6 +53,8 @@ class _Stored(msgspec.Struct, array_like=True, omit_defaults=True):
     attempts: int = 0
     visit: int = 0
     priority: int = 0
+    hint: int = 0
+    memory: bytes = b""
     errand: str = ""
 
 
@@ -55,7 +67,7 @@ def pack(task: Task, host: str) -> bytes:
     secure = url.startswith("https")
     shared = len(commonprefix((url, referrer)))  # noqa: RUF071 - a prefix of characters is what is wanted
     stored = _Stored(secure, url[7 + secure + len(host) :], depth, shared, referrer[shared:], *rest)
-    return bytes([0 if task.errand else ORDINARY_RANK - task.priority]) + _encode(stored)
+    return bytes([task.rank]) + _encode(stored)
 
 
 def unpack(stored: bytes, host: str) -> Task:

@@ -10,9 +10,8 @@ from multiprocessing.connection import Connection
 import msgspec
 
 from stream.analysers import Analysis, Recipe
-from stream.duplicates.fingerprint import Fingerprinter
 from stream.errors import Drop, StreamError
-from stream.records import Fetched, Page
+from stream.records import Fetched
 from stream.steps import Steps
 
 _encode = msgspec.msgpack.Encoder().encode
@@ -26,28 +25,26 @@ def serve(parent: Connection) -> None:
         recipe: Recipe = parent.recv()
         try:
             own, handlers = pickle.loads(recipe.own_code)
-            steps = partial(Steps(recipe.settings).run, own=own, handlers=handlers)
+            steps = partial(Steps(recipe, handlers).run, own=own)
         except Exception as error:
             return parent.send(str(error) if isinstance(error, StreamError) else f"Could not load a step: {error!r}")
-        fingerprinter = Fingerprinter(recipe.duplicates)
         parent.send(None)
         while True:
             results = []
             for fetched in _decode_batch(parent.recv_bytes()):
                 # The alarm's default action ends the process, even inside C code or after the parent has died.
                 signal.setitimer(signal.ITIMER_REAL, recipe.settings.page_seconds)
-                results.append(msgspec.Raw(_analyse(fetched, steps, fingerprinter)))
+                results.append(msgspec.Raw(_analyse(fetched, steps)))
             signal.setitimer(signal.ITIMER_REAL, 0)
             parent.send_bytes(_encode(results))
 
 
-def _analyse(fetched: Fetched, steps: Callable[[Fetched], Page], fingerprinter: Fingerprinter) -> bytes:
+def _analyse(fetched: Fetched, steps: Callable[[Fetched], Analysis]) -> bytes:
     try:
-        page = steps(fetched)
-        fingerprint = fingerprinter.fingerprint(page.title, page.text, page.tokens)
-        if page.extra:
+        analysis = steps(fetched)
+        if (page := analysis.page) and page.extra:
             page.extra = msgspec.json.decode(msgspec.json.encode(page.extra))
-        return _encode(Analysis(page, fingerprint))
+        return _encode(analysis)
     except Drop as drop:
         return _encode(Analysis(reason=str(drop.reason)[:60]))
     except Exception as error:

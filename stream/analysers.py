@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from queue import LifoQueue
+from typing import TYPE_CHECKING
 
 import msgspec
 import psutil
@@ -16,6 +17,10 @@ from stream.duplicates.settings import DuplicateSettings
 from stream.errors import StreamError
 from stream.records import Fetched, Page
 from stream.settings import StreamSettings
+from stream.wrappers.record import Record
+
+if TYPE_CHECKING:
+    from stream.wrappers.rules import Rules
 
 _MEMORY_CHECK = 0.25
 _CREEP = 200 * 2**20
@@ -28,6 +33,16 @@ class Recipe(msgspec.Struct, frozen=True):
     duplicates: DuplicateSettings
     own_code: bytes
     """The user's steps and handlers, pickled. Only analysers load them."""
+    wrapper: str | None = None
+    """The text of a rules file."""
+    focus: str | None = None
+
+    def rules(self) -> "Rules | None":
+        if self.wrapper is None:
+            return None
+        from stream.wrappers.rules import Rules
+
+        return Rules.parse(self.wrapper, "the crawl's wrapper")
 
 
 class Analysis(msgspec.Struct, frozen=True, array_like=True):
@@ -37,6 +52,11 @@ class Analysis(msgspec.Struct, frozen=True, array_like=True):
     fingerprint: Fingerprint | None = None
     reason: str = ""
     detail: str = ""
+    records: list[Record] = []
+    on_topic: list[bool] = []
+    """For each of the fetched record's links, whether its anchor text is about the crawl's focus."""
+    seconds: dict[str, float] = {}
+    """CPU time by step."""
 
 
 _encode = msgspec.msgpack.Encoder().encode

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Sequence
 from multiprocessing.connection import Connection
 from pathlib import Path
+from weakref import WeakSet
 
 # Ctrl-C reaches the whole process group, and it is for the parent to stop its children in order.
 _BOOTSTRAP = (
@@ -19,6 +20,7 @@ _BOOTSTRAP = (
 )
 # The work is spread over processes, and idle BLAS threads burn CPU in each.
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+_spawned: WeakSet[subprocess.Popen[bytes]] = WeakSet()
 
 
 def spawn(module: str, keep_open: Sequence[int] = ()) -> tuple[subprocess.Popen[bytes], Connection]:
@@ -31,4 +33,10 @@ def spawn(module: str, keep_open: Sequence[int] = ()) -> tuple[subprocess.Popen[
         process = subprocess.Popen(
             command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno(), *keep_open], env=_ONE_THREAD | os.environ
         )
+    _spawned.add(process)
     return process, Connection(ours.detach())
+
+
+def living() -> list[int]:
+    """The ids of our children. Asking the system instead would read every process on the machine."""
+    return [process.pid for process in list(_spawned) if process.returncode is None]

@@ -46,7 +46,13 @@ _COLUMNS = {
         "seconds": pa.float64(),
         "referrer": _TEXT,
         "depth": pa.int32(),
+        "visit": pa.int32(),
+        "version": pa.int32(),
+        "content_hash": _TEXT,
+        "etag": _TEXT,
+        "last_modified": _TEXT,
     },
+    "records": _IDENTITY | {"rule": _TEXT, "index": pa.int32(), "fields": _TEXT},
 }
 SCHEMAS = {name: pa.schema(columns, metadata={"crawlstream.format": str(FORMAT)}) for name, columns in _COLUMNS.items()}
 

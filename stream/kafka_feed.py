@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from functools import partial
+from typing import Any
 from zlib import crc32
 
 import msgspec
@@ -43,7 +44,7 @@ def _fitted(page: Page) -> bytes:
     value = _encode_json(page)
     if len(value) < MAX_MESSAGE_BYTES - 2**16:
         return value
-    parts = {"markdown": "", "tokens": [], "images": [], "json_ld": None, "extra": {"truncated": True}}
+    parts: dict[str, Any] = {"markdown": "", "tokens": [], "images": [], "json_ld": None, "extra": {"truncated": True}}
     return _encode_json(msgspec.structs.replace(page, text=page.text[: 2**20], **parts))
 
 

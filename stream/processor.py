@@ -4,25 +4,29 @@ import logging
 from collections import defaultdict, deque
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from time import monotonic
+from time import monotonic, thread_time
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from stream.analysers import Analysers, Analysis
-from stream.datasets import Row, row_of
+from stream.datasets import Row
 from stream.duplicates.index import DuplicateIndex
-from stream.duplicates.records import Claim, Verdict
 from stream.errors import StreamError
 from stream.folder import Folder
 from stream.log import LogReader, Message, Publisher
-from stream.records import DUPLICATE, FORMAT, PAGE, FailedPage, Fetched, Page, Tally
+from stream.records import DUPLICATE, FORMAT, PAGE, FailedPage, Fetched
 from stream.sink import PartitionSink
+from stream.tally import Tally
+from stream.verdicts import Result, claim_of, result_of, rows_of
+
+if TYPE_CHECKING:
+    from stream.wrappers.rules import Rules
 
 log = logging.getLogger(__name__)
 
 _BATCH = 32
 _IDLE_WAIT = 0.05
-_REPORT_EVERY = 0.5
 _LOGGED_FAILURES = 5
 
 _decode = msgspec.msgpack.Decoder(Fetched).decode
@@ -45,6 +49,11 @@ class Processor(msgspec.Struct, kw_only=True):
     is_drained: Callable[[], bool]
     """Whether no more messages are to be expected, so that waiting for fuller files is pointless."""
     report: Callable[[int, Tally], None]
+    report_every: float
+    feed_back: Callable[[list[Result]], None]
+    """Hears of each result before it is committed, and again if it is replayed."""
+    rules: "Rules | None"
+    meter: defaultdict[str, float]
 
     _sinks: dict[int, PartitionSink] = {}
     _assignment: dict[int, int] = {}
@@ -97,32 +106,52 @@ class Processor(msgspec.Struct, kw_only=True):
             self.reader.commit(partition, sink.next_offset)
 
     def _write(self, batch: _Batch) -> None:
+        started = thread_time()
         analyses = iter(batch.analyses.result())
-        current, claims = [], []
+        next_offsets: dict[int, int] = {}
+        current, failed = [], []
         for message, sink, record in batch.messages:
             analysis = next(analyses) if isinstance(record, Fetched) and record.outcome == PAGE else Analysis()
-            if self._sinks.get(message.partition) is sink:
-                current.append((message, sink, record, analysis))
-                if isinstance(record, Fetched):
-                    claims.append(Claim(record.id, message.partition, message.offset, analysis.fingerprint))
-        verdicts = iter(self.index.judge(claims))
-        rows: dict[int, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
-        next_offsets: dict[int, int] = {}
-        kept: list[Page] = []
-        failed: list[FailedPage] = []
-        for message, sink, record, analysis in current:
+            if self._sinks.get(message.partition) is not sink:
+                continue
             next_offsets[message.partition] = message.offset + 1
-            if isinstance(record, str):
+            if isinstance(record, Fetched):
+                current.append((message, record, analysis))
+            else:
                 sink.tally.count("malformed-message")
                 failed.append(self._failure(message, None, "malformed-message", record))
-            elif not (verdict := next(verdicts)).repeat:
-                page = _add_rows(rows[message.partition], sink.tally, record, analysis, verdict)
-                kept += [page] if page else []
-                failed += [self._failure(message, record, analysis.reason, analysis.detail)] if analysis.detail else []
+        verdicts = self.index.judge([claim_of(*item) for item in current])
+        judged = thread_time()
+        rows: dict[int, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+        results = []
+        for (message, record, analysis), verdict in zip(current, verdicts, strict=True):
+            tally = self._sinks[message.partition].tally
+            tally.total("bodies", record.outcome == PAGE)
+            if not verdict.repeat:
+                results.append(result := result_of(record, analysis, verdict))
+                self._count(tally, result)
+                for dataset, row in rows_of(result):
+                    rows[message.partition][dataset].append(row)
+                if analysis.detail:
+                    failed.append(self._failure(message, record, analysis.reason, analysis.detail))
         for partition, next_offset in next_offsets.items():
             self._sinks[partition].add(rows[partition], next_offset)
         self._unreported.update(next_offsets)
-        self.publisher.publish(kept, failed)
+        self.publisher.publish([result.kept for result in results if result.kept], failed)
+        self.feed_back(results)
+        self.meter["urls"] += len(batch.messages)
+        self.meter["step:duplicates"] += judged - started
+        self.meter["step:write"] += thread_time() - judged
+
+    def _count(self, tally: Tally, result: Result) -> None:
+        analysis = result.analysis
+        tally.count(result.outcome, result.kept)
+        if self.rules and result.outcome in (PAGE, DUPLICATE):
+            tally.total("records", len(analysis.records))
+            tally.fill.observe(self.rules, result.fetched.url, result.fetched.host, analysis.records)
+        self.meter["pages"] += analysis.page is not None
+        for step, seconds in analysis.seconds.items():
+            self.meter[f"step:{step}"] += seconds
 
     def _commit_due(self, *, everything: bool) -> None:
         for partition, sink in list(self._sinks.items()):
@@ -131,7 +160,7 @@ class Processor(msgspec.Struct, kw_only=True):
         if self._unreported and monotonic() > self._next_report:
             for partition in self._unreported & self._sinks.keys():
                 self.report(partition, self._sinks[partition].tally)
-            self._unreported, self._next_report = set(), monotonic() + _REPORT_EVERY
+            self._unreported, self._next_report = set(), monotonic() + self.report_every
 
     def _commit(self, partition: int, sink: PartitionSink) -> None:
         """The order of effects: consumers have the pages, then the output has them, then the log may forget them."""
@@ -164,21 +193,3 @@ def _parse(message: Message) -> Fetched | str:
     if record.format > FORMAT:
         raise StreamError(f"The log holds format {record.format}, newer than this version's. Upgrade this node.")
     return record
-
-
-def _add_rows(
-    rows: dict[str, list[Row]], tally: Tally, fetched: Fetched, analysis: Analysis, verdict: Verdict
-) -> Page | None:
-    """Returns the page if it is kept."""
-    page, outcome = analysis.page, analysis.reason or fetched.outcome
-    if page and verdict.duplicate_of:
-        text = None if verdict.exact else page.text
-        rows["duplicates"].append(
-            row_of(page, duplicate_of=verdict.duplicate_of, similarity=verdict.similarity, text=text)
-        )
-        page, outcome = None, DUPLICATE
-    elif page:
-        rows["pages"].append(row_of(page, extra=msgspec.json.encode(page.extra)))
-    rows["fetches"].append(row_of(fetched, outcome=outcome, bytes=fetched.size))
-    tally.count(outcome, page)
-    return page

@@ -23,6 +23,8 @@ MAX_BODY_BYTES = 16 * 1024 * 1024
 PAGE = "ok"
 """The outcome of a fetch that gave a page. In `fetches/` it means that the page was kept."""
 DUPLICATE = "duplicate"
+UNCHANGED = "unchanged"
+GONE = "gone"
 
 
 def page_id(crawl: str, host: str, key: int, visit: int) -> str:
@@ -36,6 +38,19 @@ def compress(body: bytes) -> bytes:
 
 def decompress(body: bytes) -> bytes:
     return zstd.ZstdDecompressor().decompress(body, max_length=MAX_BODY_BYTES)
+
+
+class Memory(msgspec.Struct, frozen=True, array_like=True):
+    """What a URL's visits so far have taught. It travels with the next visit, so nobody need look it up."""
+
+    version: int = 0
+    """Of the URL's last row in `pages/`; 0 if it has none."""
+    content_hash: str | None = None
+    etag: str | None = None
+    last_modified: str | None = None
+    checked_at: float = 0.0
+    belief: bytes = b""
+    """About how often the page changes; see `frontier.revisits`."""
 
 
 class Fetched(msgspec.Struct, frozen=True, kw_only=True):
@@ -55,6 +70,14 @@ class Fetched(msgspec.Struct, frozen=True, kw_only=True):
     referrer: str | None = None
     depth: Annotated[int, Meta(ge=0, lt=2**31)] | None = None
     signals: tuple[str, ...] = ()
+    visit: Annotated[int, Meta(ge=0, lt=2**31)] = 0
+    memory: Memory | None = None
+    """Set on a revisit."""
+    etag: str | None = None
+    last_modified: str | None = None
+    priority: int = 0
+    links: list[tuple[str, str]] = []
+    """URLs with their anchor text. Only a focused crawl sends them, for the stream to rank and queue."""
     body: bytes = b""
     """From `compress`. Present when the outcome is PAGE."""
 
@@ -108,22 +131,3 @@ class FailedPage(msgspec.Struct, frozen=True, kw_only=True):
     detail: str
     partition: int
     offset: int
-
-
-class Tally(msgspec.Struct, kw_only=True):
-    """Counts of what the stream has written."""
-
-    outcomes: dict[str, int] = {}
-    topics: dict[str, int] = {}
-    languages: dict[str, int] = {}
-
-    def count(self, outcome: str, page: Page | None = None) -> None:
-        self.outcomes[outcome] = self.outcomes.get(outcome, 0) + 1
-        if page:
-            for counts, name in ((self.topics, page.topic), (self.languages, page.language)):
-                counts[name or "unknown"] = counts.get(name or "unknown", 0) + 1
-
-    def absorb(self, other: "Tally") -> None:
-        for mine, theirs in zip(msgspec.structs.astuple(self), msgspec.structs.astuple(other), strict=True):
-            for name, count in theirs.items():
-                mine[name] = mine.get(name, 0) + count

@@ -15,7 +15,8 @@ import msgspec
 from stream.datasets import SCHEMAS, DatasetFile, Row
 from stream.errors import StreamError
 from stream.folder import Folder
-from stream.records import FORMAT, Tally
+from stream.records import FORMAT
+from stream.tally import Tally
 
 _FILE_BYTES = 256 * 2**20
 """Before compression."""
@@ -29,10 +30,10 @@ class _Commit(msgspec.Struct, frozen=True, kw_only=True):
     """Of the whole partition up to `next_offset`, so that counts are as exact as rows."""
 
 
-def prepare(folder: Folder) -> None:
+def prepare(folder: Folder, *, records: bool) -> None:
     """Starts each dataset with a file of no rows, so that every tool can open it at once."""
     for dataset in SCHEMAS:
-        if not folder.names(dataset):
+        if (records or dataset != "records") and not folder.names(dataset):
             staged = f"_staging/{secrets.token_hex(8)}"
             file = DatasetFile(dataset, folder.scratch(staged))
             file.close()

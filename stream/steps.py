@@ -3,58 +3,91 @@
 They come last because only pages that are sure to be kept may enter the duplicate index.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from pathlib import Path
+from time import thread_time
+from typing import TypeVar
 
+from selectolax.lexbor import LexborHTMLParser
 from xxhash import xxh3_128_hexdigest
 
+from stream.analysers import Analysis, Recipe
 from stream.decode import decode, media_type, parse
+from stream.duplicates.fingerprint import Fingerprinter
 from stream.errors import Drop
 from stream.extract import extract
 from stream.language import detect_language
 from stream.records import Fetched, Handler, Page, Step, decompress
 from stream.segment import Segmenter
-from stream.settings import StreamSettings
 from stream.topics import TopicModel
+
+T = TypeVar("T")
 
 
 class Steps:
-    def __init__(self, settings: StreamSettings) -> None:
+    def __init__(self, recipe: Recipe, handlers: Mapping[str, Handler]) -> None:
+        settings = recipe.settings
+        self._focus = recipe.focus
+        self._handlers = handlers
+        self._rules = recipe.rules()
         self._segmenter = Segmenter(_path(settings.dictionary), _path(settings.stop_words))
         self._model = TopicModel(_path(settings.model))
+        self._fingerprinter = Fingerprinter(recipe.duplicates)
 
-    def run(self, fetched: Fetched, own: Sequence[Step], handlers: Mapping[str, Handler]) -> Page:
-        """Raises Drop to leave the page out."""
-        body, content_type = decompress(fetched.body), fetched.content_type
-        if handler := handlers.get(media_type(content_type)):
-            return self.run_on_text(fetched, handler(body), "text/plain", own)
-        return self.run_on_text(fetched, decode(body, content_type, fetched.url)[1], content_type, own)
-
-    def run_on_text(self, fetched: Fetched, text: str, content_type: str | None, own: Sequence[Step]) -> Page:
-        page = _extract(fetched, text, content_type)
-        steps: list[Step] = [_identify_language, self._segment, self._classify, *own]
-        for step in steps:
-            page = result if isinstance(result := step(page), Page) else page
-        page.id, page.content_hash = fetched.id, xxh3_128_hexdigest(page.text.encode(errors="replace"))
-        return page
-
-    def _segment(self, page: Page) -> None:
-        page.tokens = self._segmenter.tokens(page.text, page.language)
-
-    def _classify(self, page: Page) -> None:
-        page.topic, page.topic_score = self._model.classify(page.tokens, page.language) or (None, None)
+    def run(self, fetched: Fetched, own: Sequence[Step], text: str | None = None) -> Analysis:
+        """Raises Drop to leave the page out. `text` stands in for the body."""
+        timed = _Stopwatch()
+        source, tree = timed("decode", self._decode, fetched, text)
+        records = timed("records", self._rules.records, tree, source, fetched.url) if self._rules else []
+        page = timed("extract", _extract, fetched, tree)
+        page.language = timed("language", detect_language, page.text)
+        page.tokens = timed("segment", self._segmenter.tokens, page.text, page.language)
+        page.topic, page.topic_score = timed("classify", self._model.classify, page.tokens, page.language) or (
+            None,
+            None,
+        )
         page.model_version = self._model.version
+        for step in own:
+            page = result if isinstance(result := timed("own steps", step, page), Page) else page
+        page.id, page.content_hash = fetched.id, xxh3_128_hexdigest(page.text.encode(errors="replace"))
+        fingerprint = timed("fingerprint", self._fingerprinter.fingerprint, page.title, page.text, page.tokens)
+        on_topic = [timed("focus", self._is_on_topic, anchor, page.language) for _, anchor in fetched.links]
+        return Analysis(page, fingerprint, records=records, on_topic=on_topic, seconds=timed.seconds)
+
+    def _decode(self, fetched: Fetched, text: str | None) -> tuple[str, LexborHTMLParser]:
+        content_type = fetched.content_type
+        if handler := self._handlers.get(media_type(content_type)):
+            text, content_type = handler(decompress(fetched.body)), "text/plain"
+        elif text is None:
+            text = decode(decompress(fetched.body), content_type, fetched.url)[1]
+        return text, parse(text, content_type)
+
+    def _is_on_topic(self, anchor: str, language: str | None) -> bool:
+        verdict = self._model.classify(self._segmenter.tokens(anchor, language), language)
+        return verdict is not None and verdict[0] == self._focus
 
 
-def _extract(fetched: Fetched, text: str, content_type: str | None) -> Page:
-    found = extract(parse(text, content_type), fetched.url)
+class _Stopwatch:
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = {}
+
+    def __call__(self, name: str, step: Callable[..., T], *arguments: object) -> T:
+        started = thread_time()
+        result = step(*arguments)
+        self.seconds[name] = self.seconds.get(name, 0.0) + thread_time() - started
+        return result
+
+
+def _extract(fetched: Fetched, tree: LexborHTMLParser) -> Page:
+    found = extract(tree, fetched.url)
     if not found.text.strip():
         raise Drop("no-text")
     return Page(
         id=fetched.id,
         url=fetched.url,
         host=fetched.host,
+        version=fetched.memory.version + 1 if fetched.memory else 1,
         fetched_at=fetched.fetched_at,
         signals=list(fetched.signals),
         title=found.title,
@@ -67,10 +100,6 @@ def _extract(fetched: Fetched, text: str, content_type: str | None) -> Page:
         text=found.text,
         markdown=found.markdown,
     )
-
-
-def _identify_language(page: Page) -> None:
-    page.language = detect_language(page.text)
 
 
 def _path(name: str | None) -> Path | None:

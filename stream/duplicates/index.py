@@ -39,6 +39,7 @@ class _Page(msgspec.Struct, array_like=True):
     kept_at: int
     sketch: bytes
     facts: bytes
+    title_hash: int
 
 
 _encode = msgspec.msgpack.Encoder().encode
@@ -109,7 +110,7 @@ class DuplicateIndex:
                 False, ruling.duplicate_of.hex() if ruling.duplicate_of else None, ruling.similarity, ruling.exact
             )
         page = claim.fingerprint
-        verdict = self._compare(page, window, known) if page else _KEPT
+        verdict = self._compare(page, window, known) if page and not claim.keep else _KEPT
         original = bytes.fromhex(verdict.duplicate_of) if verdict.duplicate_of else None
         entries = {key: _encode(_Ruling(claim.partition, claim.offset, original, verdict.similarity, verdict.exact))}
         if page and not original:
@@ -127,15 +128,19 @@ class DuplicateIndex:
         candidates = {
             shelf + known[shelf + band] for shelf in window.shelves for band in page.bands if shelf + band in known
         }
-        scored = [
-            (self._sketcher.similarity(page.sketch, other.sketch), other)
-            for key in sorted(candidates)
-            if (other := _kept_page(known.get(key), window))
+        matches = [
+            (self._sketcher.similarity(page.sketch, other.sketch), other.id)
+            for key in candidates
+            if (other := _kept_page(known.get(key), window)) and self._is_copy(page, other)
         ]
-        for similarity, other in sorted(scored, key=lambda pair: -pair[0]):
-            if similarity >= self._sketcher.threshold and not disagree(page.facts, other.facts):
-                return Verdict(duplicate_of=other.id.hex(), similarity=similarity)
-        return _KEPT
+        if not matches:
+            return _KEPT
+        similarity, original = max(matches)
+        return Verdict(duplicate_of=original.hex(), similarity=similarity)
+
+    def _is_copy(self, page: Fingerprint, other: _Page) -> bool:
+        same_title = page.title_hash == other.title_hash != 0
+        return self._sketcher.alike(page.sketch, other.sketch, same_title) and not disagree(page.facts, other.facts)
 
 
 def _claim_key(claim: Claim) -> bytes:
@@ -157,6 +162,6 @@ def _entries_of(page_id: str, page: Fingerprint, window: _Window, known: dict[by
         return {}
     entries = {key: half for band in page.bands if (key := shelf + band) not in known}
     entries[shelf + half] = _encode(
-        _Page(bytes.fromhex(page_id), digest[_HALF_HASH:], window.now, page.sketch, page.facts)
+        _Page(bytes.fromhex(page_id), digest[_HALF_HASH:], window.now, page.sketch, page.facts, page.title_hash)
     )
     return entries

@@ -13,6 +13,8 @@ class Fingerprint(msgspec.Struct, frozen=True, array_like=True):
     sketch: bytes = b""
     # The names and figures that a copy of this page must not have replaced.
     facts: bytes = b""
+    # 0 for a page with no title.
+    title_hash: int = 0
 
 
 class Claim(msgspec.Struct, frozen=True):
@@ -22,6 +24,8 @@ class Claim(msgspec.Struct, frozen=True):
     partition: int
     offset: int
     fingerprint: Fingerprint | None
+    # Enters the index whatever it resembles, as a new version of a kept page must.
+    keep: bool = False
 
 
 class Verdict(msgspec.Struct, frozen=True):

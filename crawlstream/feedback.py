@@ -1,0 +1,67 @@
+"""What the stream tells the frontier: which links are on topic, and when to come back to a page."""
+
+import time
+
+import msgspec
+from msgspec.structs import replace
+
+from frontier import revisits
+from frontier.admission import Admission
+from frontier.description import Crawl
+from frontier.store import Store
+from frontier.task import Task
+from stream.records import DUPLICATE, GONE, PAGE, Memory
+from stream.verdicts import Result
+
+_ON_TOPIC_STEP = 2
+_NOT_WORTH_ANOTHER_VISIT = ("unsupported-type", "too-large")
+
+
+def revisit_of(url: str, outcome: str, depth: int, visit: int, referrer: str | None, memory: Memory) -> Task | None:
+    """The task for the visit after this one."""
+    if outcome in _NOT_WORTH_ANOTHER_VISIT:
+        return None
+    packed = msgspec.msgpack.encode(memory)
+    return Task(url, depth, referrer or "", listing=outcome == "listing", visit=visit + 1, memory=packed)
+
+
+class Feedback:
+    """Everything that it queues is keyed, so a replayed result adds nothing."""
+
+    def __init__(self, store: Store, crawl: Crawl) -> None:
+        self._admission = Admission(store, crawl.policy)
+
+    def take(self, results: list[Result], crawl: Crawl) -> None:
+        self._admission.policy = policy = crawl.policy
+        self._admission.add([task for result in results for task in _links(result, policy.focus)])
+        if policy.revisit:
+            self._admission.schedule([due for result in results if (due := _next_visit(result, policy.revisit))])
+
+
+def _links(result: Result, focus: str | None) -> list[Task]:
+    """A link gains once for the page that it is on, and once for its own words."""
+    fetched, page = result.fetched, result.analysis.page
+    from_topic = page is not None and page.topic == focus
+    on_topic = result.analysis.on_topic or [False] * len(fetched.links)
+    depth = (fetched.depth or 0) + 1
+    return [
+        Task(url, depth, fetched.url, priority=fetched.priority, hint=_ON_TOPIC_STEP * (from_topic + about_topic))
+        for (url, _), about_topic in zip(fetched.links, on_topic, strict=True)
+    ]
+
+
+def _next_visit(result: Result, unit: float) -> tuple[Task, float] | None:
+    fetched, before = result.fetched, result.fetched.memory or Memory()
+    if fetched.depth is None:
+        return None
+    now, belief = fetched.fetched_at.timestamp(), before.belief
+    if before.checked_at:
+        new_text = result.outcome in (PAGE, DUPLICATE) or (result.outcome == GONE and before.content_hash is not None)
+        new_entries = result.outcome == "listing" and fetched.status == 200
+        belief = revisits.learn(belief, max(0.0, now - before.checked_at) / unit, new_text or new_entries)
+    memory = replace(result.memory, checked_at=now, belief=belief)
+    task = revisit_of(fetched.url, result.outcome, fetched.depth, fetched.visit, fetched.referrer, memory)
+    if task is None:
+        return None
+    wait = unit * revisits.interval(belief, leads_to_new_pages=task.listing or task.depth == 0)
+    return replace(task, priority=fetched.priority), now + wait - time.time()
