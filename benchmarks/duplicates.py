@@ -6,9 +6,9 @@ python -m benchmarks.duplicates DATA [MANUAL...]
 import argparse
 import random
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import get_args
+from typing import TypeVar, get_args
 
 from benchmarks import duplicates_cases as cases
 from benchmarks.duplicates_cases import Document
@@ -19,6 +19,9 @@ from stream.duplicates.records import Claim
 from stream.duplicates.settings import DuplicateSettings, Method
 from stream.duplicates.sqlite import SqliteIndexStore
 
+METHODS = get_args(Method)
+
+Case = TypeVar("Case")
 Pair = tuple[Document, Document]
 Merge = tuple[Document, Document, float | None]
 
@@ -58,24 +61,43 @@ def twins(pages: list[Document], rng: random.Random) -> dict[str, list[Pair]]:
     }
 
 
+def neighbours(articles: list[cases.Article], rng: random.Random) -> dict[str, list[Pair]]:
+    """Two articles on one site that gives all its pages the same title."""
+    pairs = []
+    for host in articles:
+        if host.template:
+            one, other = rng.sample([article.gold for article in articles if article.script == host.script], 2)
+            pairs.append(
+                (cases.reprinted(one, host.template), cases.reprinted(other._replace(title=one.title), host.template))
+            )
+    return {"another article, same template and title": pairs}
+
+
 def distinct(pages: Iterable[Document]) -> list[Document]:
     return list({page.text: page for page in pages}.values())
 
 
-def report(title: str, sets: dict[str, list[list[Document]]], show: bool) -> dict[Method, int]:
-    """Each set is a list of runs. In a run of two, one merge is the most there can be."""
-    methods = get_args(Method)
-    totals = dict.fromkeys(methods, 0)
-    print(f"\n| {title} | Cases | {' | '.join(methods)} |\n|---|--:|{'--:|' * len(methods)}")
-    for label, runs in sets.items():
-        count = len(runs) if len(runs) > 1 else len(runs[0])
-        found = {method: [merge for run in runs for merge in merges(method, run)] for method in methods}
-        print(f"| {label} | {count:,} | {' | '.join(f'{len(found[m]) / count:.2%}' for m in methods)} |")
-        for method in methods:
-            totals[method] += len(found[method])
-        for page, original, similarity in found["minhash"] if show else ():
-            print(f"    {similarity:.2f} {page.name} = {original.name}")
-    return totals
+def copies_found(method: Method, pairs: list[Pair]) -> int:
+    """All the originals and then all the copies go through one index. A copy must point to where its original is."""
+    kept_for = {id(page): kept for page, kept, _ in merges(method, [pair[side] for side in (0, 1) for pair in pairs])}
+    return sum(kept_for.get(id(copy)) is kept_for.get(id(original), original) for original, copy in pairs)
+
+
+def twins_merged(method: Method, pairs: list[Pair]) -> int:
+    return sum(len(merges(method, list(pair))) for pair in pairs)
+
+
+def pages_merged(method: Method, pages: list[Document]) -> int:
+    return len(merges(method, pages))
+
+
+def report(title: str, sets: dict[str, list[Case]], count: Callable[[Method, list[Case]], int], total: bool) -> None:
+    rows = {label: [len(items), *(count(method, items) for method in METHODS)] for label, items in sets.items()}
+    if total:
+        rows["all"] = [sum(column) for column in zip(*rows.values(), strict=True)]
+    print(f"\n| {title} | Cases | {' | '.join(METHODS)} |\n|---|--:|{'--:|' * len(METHODS)}")
+    for label, (size, *counts) in rows.items():
+        print(f"| {label} | {size:,} | {' | '.join(f'{n / max(size, 1):.2%}' for n in counts)} |")
 
 
 def main() -> None:
@@ -94,13 +116,13 @@ def main() -> None:
     real = {"web pages": distinct(pages)} | {
         "/".join(folder.parts[-3:]): distinct(cases.manual(folder)) for folder in arguments.manuals
     }
-    reprints, hard = copies(articles, rng), twins(distinct(pages[n] for n in chosen), rng)
-
-    report("Copies found", {label: [list(pair) for pair in pairs] for label, pairs in reprints.items()}, False)
-    report("Twins merged", {label: [list(pair) for pair in pairs] for label, pairs in hard.items()}, False)
-    merged = report("Real pages merged", {label: [run] for label, run in real.items()}, arguments.show)
-    count = sum(map(len, real.values()))
-    print(f"| all | {count:,} | {' | '.join(f'{wrong / count:.2%}' for wrong in merged.values())} |")
+    report("Copies found", copies(articles, rng), copies_found, total=False)
+    hard = twins(distinct(pages[n] for n in chosen), rng) | neighbours(articles, rng)
+    report("Twins merged", hard, twins_merged, total=False)
+    report("Real pages merged", real, pages_merged, total=True)
+    for run in real.values() if arguments.show else ():
+        for page, original, similarity in merges("minhash", run):
+            print(f"{similarity:.2f} {page.name} ({page.title}) = {original.name} ({original.title})")
 
 
 if __name__ == "__main__":

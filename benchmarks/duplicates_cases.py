@@ -101,8 +101,9 @@ def _template(markup: str, gold: str) -> str | None:
         if place:
             place.inner_html = _HEADLINE
     node.inner_html = _BODY
-    page = tree.html or ""
-    if _BODY not in page:
+    page, rest = tree.html or "", "".join((tree.text() or "").split())
+    # A page that still holds part of its own article is not an empty template.
+    if _BODY not in page or sum(probe in rest for probe in probes) > 0.05 * len(probes):
         return None
     return page if page.count(_HEADLINE) > 1 else page.replace(_BODY, f"<h1>{_HEADLINE}</h1>{_BODY}")
 

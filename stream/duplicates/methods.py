@@ -17,26 +17,37 @@ Sketched = tuple[list[bytes], bytes]
 
 
 class Sketcher(Protocol):
-    threshold: float
-
     def sketch(self, text: str, words: Hashes) -> Sketched:
         """Returns the page's bands and its sketch."""
 
-    def similarity(self, one: bytes, other: bytes) -> float: ...
+    def similarity(self, one: bytes, other: bytes) -> float:
+        """From 0 to 1."""
+
+    def alike(self, one: bytes, other: bytes, same_title: bool) -> bool:
+        """Whether one page is similar enough to be a copy of the other."""
 
 
 def _cut(data: bytes, size: int, count: int) -> list[bytes]:
     return [data[start : start + size] for start in range(0, size * count, size)]
 
 
+def _distinct(hashes: Hashes) -> Hashes:
+    ordered = np.sort(hashes)
+    return ordered[np.concatenate(([True], ordered[1:] != ordered[:-1]))]
+
+
 class MinHash:
     """Estimates the Jaccard similarity of two pages' sets of three-word shingles."""
 
-    threshold = 0.7
     WIDTH = 3
     PERMUTATIONS = 128
-    BANDS = 10
-    ROWS = 3
+    BANDS = 8
+    ROWS = 2
+    THRESHOLD = 0.7
+    # Comments or teasers left in a copy make it less similar, but the shorter page still lies inside the longer.
+    LOWER_THRESHOLD = 0.45
+    INSIDE = 0.9
+    INSIDE_WITH_SAME_TITLE = 0.8
 
     def __init__(self) -> None:
         # Multiplying by an odd number permutes 32-bit values.
@@ -44,22 +55,29 @@ class MinHash:
         self._multipliers = np.array(odd, np.uint32)[:, None]
 
     def sketch(self, text: str, words: Hashes) -> Sketched:
-        runs = shingles(words, self.WIDTH)
+        runs = _distinct(shingles(words, self.WIDTH))
         blocks = [(self._multipliers * runs[at : at + _BLOCK]).min(axis=1) for at in range(0, len(runs), _BLOCK)]
         minima = np.minimum.reduce(blocks)
         bands = _cut(minima.astype("<u4").tobytes(), 4 * self.ROWS, self.BANDS)
         # A byte of each minimum is enough: unequal ones agree once in 256 times.
-        return bands, minima.astype(np.uint8).tobytes()
+        return bands, len(runs).to_bytes(4) + minima.astype(np.uint8).tobytes()
 
     def similarity(self, one: bytes, other: bytes) -> float:
-        differences = int.from_bytes(one) ^ int.from_bytes(other)
+        differences = int.from_bytes(one[4:]) ^ int.from_bytes(other[4:])
         return differences.to_bytes(self.PERMUTATIONS).count(0) / self.PERMUTATIONS
+
+    def alike(self, one: bytes, other: bytes, same_title: bool) -> bool:
+        jaccard = self.similarity(one, other)
+        sizes = int.from_bytes(one[:4]), int.from_bytes(other[:4])
+        inside = jaccard / (1 + jaccard) * sum(sizes) / min(sizes)
+        enough = self.INSIDE_WITH_SAME_TITLE if same_title else self.INSIDE
+        return jaccard >= self.THRESHOLD or (jaccard >= self.LOWER_THRESHOLD and inside >= enough)
 
 
 class SimHash:
-    """Each bit is the majority vote of the page's distinct word pairs. Similarity is the share of equal bits."""
+    """Each bit is the majority vote of the page's distinct words. Similarity is the share of equal bits."""
 
-    threshold = 0.82
+    THRESHOLD = 0.82
     BITS = 256
     BANDS = 10
     BAND_BYTES = 3
@@ -69,24 +87,26 @@ class SimHash:
         self._multipliers = np.array(odd, np.uint32)
 
     def sketch(self, text: str, words: Hashes) -> Sketched:
-        pairs = np.sort(shingles(words, 2))
-        pairs = pairs[np.append(True, pairs[1:] != pairs[:-1])]
+        distinct = _distinct(words)
         votes = np.zeros(self.BITS, np.int64)
-        for at in range(0, len(pairs), _BLOCK):
-            wide = pairs[at : at + _BLOCK, None] * self._multipliers
+        for at in range(0, len(distinct), _BLOCK):
+            wide = distinct[at : at + _BLOCK, None] * self._multipliers
             wide ^= wide >> 16
             votes += np.unpackbits(wide.astype("<u4").view(np.uint8), axis=1).sum(axis=0, dtype=np.uint16)
-        sketch = np.packbits(2 * votes > len(pairs)).tobytes()
+        sketch = np.packbits(2 * votes > len(distinct)).tobytes()
         return _cut(sketch, self.BAND_BYTES, self.BANDS), sketch
 
     def similarity(self, one: bytes, other: bytes) -> float:
         return 1 - (int.from_bytes(one) ^ int.from_bytes(other)).bit_count() / self.BITS
 
+    def alike(self, one: bytes, other: bytes, same_title: bool) -> bool:
+        return self.similarity(one, other) >= self.THRESHOLD
+
 
 class KSentence:
     """Hashes of the page's longest sentences. Similarity is the share of them that two pages have in common."""
 
-    threshold = 0.6
+    THRESHOLD = 0.6
     SENTENCES = 5
     _END = re.compile(r"[.!?]\s|[\n。！？]")
     _NOT_WORD = re.compile(r"\W+")
@@ -100,6 +120,9 @@ class KSentence:
     def similarity(self, one: bytes, other: bytes) -> float:
         ours, theirs = (set(_cut(sketch, 8, len(sketch) // 8)) for sketch in (one, other))
         return len(ours & theirs) / max(len(ours), len(theirs), 1)
+
+    def alike(self, one: bytes, other: bytes, same_title: bool) -> bool:
+        return self.similarity(one, other) >= self.THRESHOLD
 
 
 SKETCHERS: dict[Method, type[Sketcher]] = {"minhash": MinHash, "simhash": SimHash, "ksentence": KSentence}
