@@ -64,6 +64,7 @@ class Options(TypedDict, total=False):
     processes: int
     steps: Sequence[Step | str]
     handlers: Mapping[str, Handler | str]
+    wrapper: AnyPath
     model: AnyPath
     dictionary: AnyPath
     stop_words: AnyPath

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -19,6 +20,7 @@ from frontier.policy import Policy
 from frontier.store import Store
 from frontier.task import Task
 from stream.duplicates.settings import DuplicateSettings
+from stream.textfile import read_text
 
 _BATCH = 10_000
 _FEEDER_PRESENCE = 30.0
@@ -26,6 +28,7 @@ _FEEDER_PRESENCE = 30.0
 
 def establish(store: Store, settings: Settings, trusted: set[str], shared: dict[str, Any], *, whole: bool) -> Crawl:
     """With `whole`, the settings are the whole of what the user wants, so a rule left out returns to its default."""
+    wrapper = {"wrapper": text} if (text := wrapper_text(settings)) else {}
 
     def change(old: Crawl | None) -> Crawl:
         commanded = settings.policy if whole else None
@@ -36,7 +39,7 @@ def establish(store: Store, settings: Settings, trusted: set[str], shared: dict[
                 policy=settings.policy,
                 commanded=commanded,
                 trusted_hosts=frozenset(trusted),
-                shared=shared | {"duplicates": msgspec.to_builtins(settings.duplicates)},
+                shared=shared | wrapper | {"duplicates": msgspec.to_builtins(settings.duplicates)},
             )
         check_duplicates(old, settings)
         policy = _merged(old, settings, whole)
@@ -44,11 +47,23 @@ def establish(store: Store, settings: Settings, trusted: set[str], shared: dict[
             old,
             policy=policy,
             commanded=commanded or old.commanded,
+            shared=old.shared | wrapper,
             trusted_hosts=old.trusted_hosts | trusted,
             unsettled=old.unsettled or policy != old.policy,
         )
 
     return description.update(store, change)
+
+
+def wrapper_text(settings: Settings) -> str | None:
+    """The rules file's text, once it has proved sound."""
+    if not settings.run.wrapper:
+        return None
+    from stream.wrappers.rules import Rules
+
+    text = read_text(Path(settings.run.wrapper))
+    Rules.parse(text, settings.run.wrapper)
+    return text
 
 
 def check_duplicates(crawl: Crawl, settings: Settings) -> DuplicateSettings:

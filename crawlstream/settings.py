@@ -43,6 +43,9 @@ class RunSettings(msgspec.Struct, frozen=True, kw_only=True):
     processes: Annotated[int, Meta(ge=1, le=1024)] | None = None
     host_concurrency: tuple[str, ...] = ()
     allow_traps: tuple[str, ...] = ()
+    wrapper: str | None = None
+    priority: Annotated[int, Meta(ge=-4, le=4)] = 0
+    refresh: bool = False
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -65,7 +68,7 @@ _FIELDS = {
     for field in msgspec.structs.fields(group)
     if field.name not in ("headers", "media_types")
 } | {"steps": tuple[str, ...], "handlers": dict[str, str], "duplicates": str, "forget_after_days": float}
-_PATHS = ("out", "seeds", "model", "dictionary", "stop_words")
+_PATHS = ("out", "seeds", "wrapper", "model", "dictionary", "stop_words")
 
 
 def load(options: Mapping[str, Any]) -> Settings:

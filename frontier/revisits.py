@@ -10,8 +10,8 @@ Rates and intervals are in units of the crawl's `revisit` setting.
 
 from math import exp, log
 
-_RATES = [2.0**power for power in range(-10, 5, 1)]
-_INTERVALS = [2.0 ** (step / 2) for step in range(13)]
+_RATES: list[float] = [2.0**power for power in range(-10, 5)]
+_INTERVALS: list[float] = [2.0 ** (step / 2) for step in range(13)]
 _PRICE = 0.1
 """The freshness that a request must buy. It makes the shortest interval about 1."""
 _FADING = 0.97

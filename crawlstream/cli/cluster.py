@@ -20,6 +20,7 @@ def seed(
     host_concurrency: o.HostConcurrency = None,
     allow_traps: o.AllowTraps = None,
     duplicates: o.Duplicates = None,
+    wrapper: o.Wrapper = None,
     keep_log: Annotated[bool | None, typer.Option("--keep-log", help="Keep fetched pages for a replay.")] = None,
     partitions: Annotated[int | None, typer.Option(metavar="N", help="The most processors. [default: 12]")] = None,
     redis: o.Redis = None,

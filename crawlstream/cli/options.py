@@ -21,6 +21,7 @@ HostConcurrency = Annotated[
     list[str] | None, Option(metavar="[HOST=]N", help="Requests at once to a site of your own. Repeatable.")
 ]
 AllowTraps = Annotated[list[str] | None, Option(metavar="HOST", help="Never cut this host's URLs as endless.")]
+Wrapper = Annotated[str | None, Option(metavar="FILE", help="Rules by which to write records/ too.")]
 Duplicates = Annotated[
     str | None, Option(metavar="minhash|simhash|ksentence", help="How near-duplicates are found. [default: minhash]")
 ]
