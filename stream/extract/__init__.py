@@ -41,7 +41,7 @@ def extract(tree: LexborHTMLParser, url: str, model: Model | None = None) -> Ext
     text, markdown, images = render(layout, keep, declared.base)
     bylines = _bylines(layout, keep, headline)
     return Extraction(
-        title=title(layout, keep, declared),
+        title=title(layout, keep, headline, declared),
         author=author(tree, declared, bylines),
         published=published(tree, declared, bylines),
         description=declared.first("description", "og:description", "twitter:description")

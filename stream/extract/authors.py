@@ -13,24 +13,22 @@ _MARKED = "[itemprop~=author],[rel~=author],[class*=author],[class*=Author],[cla
 _NOT_THE_AUTHOR = re.compile(r"(?i)comment|avatar|image|img|photo|bio|desc|date|title|label|related|widget")
 _MOST_MARKED = 8
 
-_LABEL = r"(?:(?:written|posted|published|words|story|text|geschrieben) )?(?:by|von|par|por|door|author|autor(?:in)?)\b"
+_LABEL = r"(?:(?:written|posted|published|words|story|text|geschrieben|erstellt) )?(?:by|von|par|por|door|author|autor(?:in)?)\b"
 _PREFIX = re.compile(rf"(?i)^(?:about the author|{_LABEL}|作者|文 ?[/|]) ?[:：]? ?")
 _TAIL = re.compile(r"(?i) ?[|•·(/—–@]| - |,? (?:on|am|in|at|updated|published|posted|last|for)\b|,? \d")
 _NAME = r"[A-ZÀ-Þ][\w'’.-]*(?: (?:(?:de|van|von|der|and|und|&) )?[A-ZÀ-Þ][\w'’.-]*)"
 _BYLINE = re.compile(rf"(?:^|[|•·,/\d-] ?)(?i:{_LABEL}):? ({_NAME}{{0,5}})")
 _NOT_A_NAME = re.compile(
-    r"(?i)https?:|www\.|[{}<>=?!：:]|^(?:authors?|by|unknown|null|none|posted|written|view .*)$|^\W*$"
+    r"(?i)https?:|www\.|[{}<>=?!：:，。]|^(?:authors?|by|unknown|null|none|posted|written|view .*|.* author)$|^\W*$"
 )
 _DATE_TAIL = re.compile(r",? (?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? \d.*")
 
 _HAN = "[\u4e00-\u9fff]"
-_NEXT_LABEL = (
-    "来源|來源|时间|日期|发布|发表|责任|责编|编辑|编译|报道|報[道導]|摄影?|通讯员|实习|点击|浏览|字号|文$|图|电|讯"
-)
+_NEXT_LABEL = "来源|來源|出自|出处|时间|日期|发布|发表|责任|责编|编辑|编译|报道|報[道導]|摄影?|通讯员|实习|点击|浏览|字号|文$|图|电|讯"
 _PERSON = rf"(?!{_NEXT_LABEL}){_HAN}{{2,4}}?(?=$|[^\u4e00-\u9fff]|{_NEXT_LABEL})(?![:：])"
-_PEOPLE = rf"({_PERSON}(?:[ 、，,]{_PERSON}){{0,5}})"
+_PEOPLE = rf"({_PERSON}(?:[ 、，,](?!{_HAN}{{4}}报道){_PERSON}){{0,5}})"
 _ANY_NAME = rf"((?!{_NEXT_LABEL})[^\s:：|/()（）\[\]【】]{{2,20}}?)(?=$|[\s|/()（）\[\]【】]|{_NEXT_LABEL})"
-_WRITER = "(?:作 ?者|撰[文稿]人?|执笔人?|(?<![\u4e00-\u9fff])文) ?[:：/／|丨] ?"
+_WRITER = "(?:作 ?者|撰[文稿]人?|执笔人?|(?<![\u4e00-\u9fff])文) ?[:：/／|丨] ?(?:(?:本报)?记者 ?)?"
 _CHINESE_WRITER = [
     re.compile(_WRITER + _PEOPLE),
     re.compile(_WRITER + _ANY_NAME),
@@ -76,7 +74,11 @@ def _marked(tree: LexborHTMLParser) -> Iterator[str | None]:
         if node.tag in ("body", "html", "article") or _NOT_THE_AUTHOR.search(node.attrs.get("class") or ""):
             continue
         inner = node.css_first("[itemprop=name],[class*=name],[rel~=author],[href*=author]")
-        yield (_name(squeeze(inner.text()[:500])) if inner else None) or _name(squeeze(node.text(separator=" ")[:500]))
+        for source in (inner, node):
+            if source is not None:
+                # A name is seldom split across elements, while the role or date after it has its own.
+                pieces = [squeeze(piece) for piece in source.text(separator="\0")[:500].split("\0")]
+                yield from map(_name, [piece for piece in pieces if piece][:2])
 
 
 def _candidates(tree: LexborHTMLParser, declared: Declared, bylines: list[str]) -> Iterator[str | None]:
@@ -86,13 +88,17 @@ def _candidates(tree: LexborHTMLParser, declared: Declared, bylines: list[str]) 
     # The meta tags of Chinese sites mostly name the site, so there the visible credit comes first.
     yield from _chinese(_CHINESE_WRITER, chinese)
     yield from (_linked_data(declared, entity.get("author")) for entity in declared.entities if is_content(entity))
-    yield from map(_name, declared.values(*_META))
+    # A template often puts the site's name where the author's belongs.
+    claimed = list(filter(None, map(_name, declared.values(*_META))))
+    yield from (name for name in claimed if not declared.names_site(name))
     yield from (_linked_data(declared, value) for value in declared.properties("author"))
     yield from _marked(tree)
     yield from (_name(match[1]) for line in bylines if len(line) < 120 and (match := _BYLINE.search(line)))
     if declared.first("twitter:label1") in ("Written by", "Verfasst von", "Geschrieben von"):
         yield from map(_name, declared.values("twitter:data1"))
     yield from _chinese(_CHINESE_CREDIT, chinese)
+    if "article" in declared.types():
+        yield from claimed
 
 
 def author(tree: LexborHTMLParser, declared: Declared, bylines: list[str]) -> str | None:

@@ -86,7 +86,9 @@ def _preformatted(pre: LexborNode) -> str:
             elif piece := node.text_content:
                 pieces.append(piece)
         text = "".join(pieces)
-    return printable(text).replace("\xa0", " ").replace("\r", "\n").rstrip().lstrip("\n")
+    text = printable(text).replace("\xa0", " ").replace("\r", "\n").rstrip()
+    # Blank lines at the top go, but the first line keeps its indent.
+    return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
 
 
 def _hand_up(images: list[tuple[int, LexborNode, int]], box: int, outer: int) -> None:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from datetime import date
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from stream.extract.blocks import squeeze
 from stream.extract.declared import Declared, is_content
 
 _MONTH_NAMES = (
@@ -46,10 +47,14 @@ _PUBLISHED = (
     "article:published_time", "datepublished", "og:published_time", "og:article:published_time", "article:published",
     "pubdate", "publishdate", "publish_date", "publish-date", "published_time", "publication_date",
     "citation_publication_date", "citation_date", "dc.date.issued", "dcterms.issued", "dcterms.created", "dc.date",
-    "dcterms.date", "parsely-pub-date", "sailthru.date", "og:release_date", "firstpublishedtime", "datecreated", "date",
+    "dcterms.date", "parsely-pub-date", "sailthru.date", "og:release_date", "firstpublishedtime", "datecreated",
+    "published", "published-date", "published_date", "date",
 )  # fmt: skip
 _MODIFIED = ("article:modified_time", "datemodified", "og:updated_time")
+_MARKED = "time,[property$=dateCreated],[class*=date],[class*=Date],[class*=post-meta],[class*=entry-meta],[id*=date]"
+_MOST_MARKED = 12
 _LONGEST_DATELINE = 160
+_OPENING = 40  # a press release starts its first paragraph with the date
 
 
 def _day(match: re.Match[str]) -> str | None:
@@ -76,13 +81,17 @@ def find_date(text: object) -> str | None:
     return found[1] if found else None
 
 
+def _marked(node: LexborNode) -> str | None:
+    get = node.attributes.get
+    return find_date(get("datetime") or get("content") or get("title")) or find_date(squeeze(node.text()[:500]))
+
+
 def _candidates(tree: LexborHTMLParser, declared: Declared, bylines: list[str]) -> Iterator[str | None]:
     yield from (find_date(entity.get("datePublished")) for entity in declared.entities if is_content(entity))
     yield from map(find_date, declared.values(*_PUBLISHED))
     yield from map(find_date, declared.properties("datePublished"))
-    for node in tree.css("[itemprop~=datePublished],time[pubdate],.published")[:2]:
-        get = node.attributes.get
-        yield find_date(get("datetime") or get("content") or get("title")) or find_date(node.text())
+    for node in tree.css("[itemprop~=datePublished],[property$=datePublished],time[pubdate],.published")[:2]:
+        yield _marked(node)
     lines = [line for line in bylines if len(line) < _LONGEST_DATELINE and _HAS_YEAR.search(line)]
     # A date inside a sentence is more likely about the story than about the page.
     lines = [line for line in lines if not _MEMBER.search(line) and (len(line) < 50 or line[-1] not in ".。:：")]
@@ -92,8 +101,10 @@ def _candidates(tree: LexborHTMLParser, declared: Declared, bylines: list[str]) 
     yield from map(find_date, declared.properties("dateCreated"))
     yield from (find_date(node.attrs.get("datetime")) for node in tree.tags("time")[:1])
     yield from map(find_date, lines)
+    yield from map(_marked, tree.css(_MARKED)[:_MOST_MARKED])
     yield from map(find_date, declared.values(*_MODIFIED))
     yield from map(find_date, declared.properties("dateModified"))
+    yield from (find_date(line[:_OPENING]) for line in bylines[:4] if not _MEMBER.search(line[:_OPENING]))
 
 
 def published(tree: LexborHTMLParser, declared: Declared, bylines: list[str]) -> str | None:

@@ -1,5 +1,6 @@
 """What a page declares in machine-readable form: meta tags, link tags and JSON-LD."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html import unescape
@@ -11,6 +12,7 @@ from selectolax.lexbor import LexborHTMLParser
 from stream.extract.blocks import squeeze
 from stream.extract.urls import resolve, without_credentials
 
+_NOT_WORD = re.compile(r"\W+")
 _DEEPEST_JSON = 64
 _MOST_ENTITIES = 200
 _LONGEST_VALUE = 2000
@@ -40,6 +42,11 @@ class Declared:
         """A JSON-LD property, from each entity that has it."""
         return (entity[name] for entity in self.entities if entity.get(name))
 
+    def names_site(self, text: str) -> bool:
+        """Whether the text is, or is part of, the site's name or host."""
+        host = self.url.partition("//")[2].partition("/")[0]
+        return letters(text) in letters(f"{self.meta.get('og:site_name', '')[:_LONGEST_VALUE]} {host}")
+
     def types(self) -> str:
         return " ".join([self.meta.get("og:type", "").lower(), *map(_type, self.entities)])
 
@@ -47,6 +54,11 @@ class Declared:
 def plain(value: object) -> str:
     """A declared value as one line. Many sites escape entities twice."""
     return squeeze(unescape(value[:_LONGEST_VALUE])) if isinstance(value, str) else ""
+
+
+def letters(text: str) -> str:
+    """A form for comparing names and titles."""
+    return _NOT_WORD.sub("", text).casefold()
 
 
 def _type(entity: dict[str, Any]) -> str:

@@ -92,6 +92,7 @@ class Features:
         description = declared.first("description", "og:description") or ""
         url, types = declared.url.lower(), declared.types()
         self.headline = _headline(page, title)
+        self.plain = not types and "og:title" not in declared.meta  # not dressed for search engines or sharing
         self.names, self.words = name_grams(page.names), text_grams(page.texts)
         self._address = name_grams([f"{url.partition('//')[2]} {types}"[:300]])
         self._tags = np.array([_TAG_NUMBERS.get(tag, 0) for tag in page.tags])
@@ -105,7 +106,7 @@ class Features:
         classes = _CLASS_OF.take(np.frombuffer(joined.encode("utf-32-le"), np.uint32), mode="clip")
         cells = np.repeat(np.arange(page.count) * (_WIDE + 1), page.length) + classes
         self._tally = np.bincount(cells, minlength=page.count * (_WIDE + 1)).reshape(page.count, -1).T
-        wide = self._tally[_WIDE].sum() * 10 > len(joined)
+        self.wide = wide = self._tally[_WIDE].sum() * 10 > len(joined)
         notices = [match.start() for match in _CHINESE_NOTICE.finditer(joined)] if wide else []
         self._notices = np.bincount(ends.searchsorted(notices, "right"), minlength=page.count)
         # A Chinese character says about as much as three letters.

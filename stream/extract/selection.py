@@ -1,14 +1,90 @@
-"""From each block's probability to the blocks that are kept."""
+"""From each block's probability to the blocks that are kept.
+
+The model judges blocks one by one and is scored on words, so it can lose a heading or a table's short cells at no
+cost. A reader would miss them. The rules here keep such things whole.
+"""
+
+import re
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stream.extract.features import Features
+from stream.extract.features import ASIDE, FIGURE, FOOTER, H1, HEADING, NAV, NOSCRIPT, PRE, Features
 from stream.extract.outline import Floats
 
+Mask = NDArray[np.bool_]
 
-def choose(features: Features, chance: Floats) -> NDArray[np.bool_]:
-    keep = chance >= min(0.5, 0.7 * chance.max())
-    if features.headline is not None and chance[features.headline] > 0.25:
-        keep[features.headline] = True
+_LISTS = frozenset({"ul", "ol", "dl"})
+_ASIDES = [NAV, FOOTER, ASIDE, FIGURE, NOSCRIPT]
+_DOUBTFUL, _UNLIKELY, _HOPELESS = 0.25, 0.1, 0.02
+# In characters:
+_TOO_LITTLE = 100
+_THIN_FRAME = 500
+_LONGEST_CELL = _LONGEST_DISCLAIMER = 300
+# Chinese sites close an article with a legal notice, in the same markup as its paragraphs.
+_DISCLAIMER = re.compile(
+    r"^\W*\w{0,4}[声聲]明[:：】\]]|凡\w{0,3}[注註]明|不代表本[网網站]|[仅僅]代表作者|[转轉][载載][请請必][须須]?[注註]明"
+    r"|未[经經].{0,12}(?:授[权權]|[许許]可).{0,12}(?:不得|禁止|擅自)|不[构構]成投[资資]建[议議]"
+)
+
+
+def _whole_units(features: Features, keep: Mask, chance: Floats) -> Mask:
+    """The rest of each list and table of data that is mostly kept, and code that has kept text on both sides."""
+    page = features.page
+    kept, size, long_blocks = page.within(
+        np.array([keep * features.size, features.size, features.size > _LONGEST_CELL])
+    )
+    tables = np.array([tag == "table" for tag in page.tags])
+    headed = np.zeros(page.count)
+    headed[page.first[[tag == "th" for tag in page.tags]]] = 1
+    data = tables & ((long_blocks == 0) | (page.within(headed) > 1))
+    lists = np.array([tag in _LISTS for tag in page.tags])
+    in_unit = page.around((data | lists) & (kept > 0.6 * size)) > 0
+    before = keep.cumsum()
+    between = (before > 0) & (before < before[-1])
+    whole: Mask = (in_unit | (between & (features.regions[PRE] > 0))) & (chance > _UNLIKELY)
+    return whole
+
+
+def _bare_document(features: Features, keep: Mask, chance: Floats, title: int) -> Mask:
+    """A plain page that is nearly all content is a document, with no clutter between its title and its end."""
+    size, end = features.size, len(keep) - int(keep[::-1].argmax())
+    span = np.zeros_like(keep)
+    frame = size[:title].sum() + size[end:].sum()
+    if features.plain and frame < _THIN_FRAME and size[keep].sum() > 0.6 * size[title:end].sum():
+        span[title:end] = True
+        span[end:] = chance[end:] > _DOUBTFUL
+    return span
+
+
+def _drop_disclaimers(features: Features, keep: Mask) -> None:
+    """Only from the last few blocks, and never most of the text: an article may be about such notices."""
+    kept = np.flatnonzero(keep)
+    texts = features.page.texts
+    notices = [i for i in kept[-4:] if len(texts[i]) < _LONGEST_DISCLAIMER and _DISCLAIMER.search(texts[i])]
+    if notices and features.size[notices].sum() < 0.6 * features.size[kept].sum():
+        keep[notices] = False
+
+
+def choose(features: Features, chance: Floats) -> Mask:
+    """Never keeps nothing."""
+    size, headline = features.size, features.headline
+    keep: Mask = chance >= min(0.5, 0.7 * chance.max())
+    in_flow: Mask = ~(features.regions[_ASIDES].any(0) | features.hidden)
+    heading = features.regions[H1] + features.regions[HEADING] > 0
+    title = int((keep | (heading & in_flow)).argmax()) if headline is None else headline
+
+    if size[keep].sum() < _TOO_LITTLE:
+        # An index or a table of contents has no prose to find. Its content is what follows its title.
+        rest = in_flow & (chance > _HOPELESS)
+        rest[: int(heading.argmax()) if headline is None else headline] = False
+        if size[rest].sum() > size[keep].sum():
+            return rest
+    if headline is not None and chance[headline] > _UNLIKELY:
+        keep[headline] = True
+    keep |= _bare_document(features, keep, chance, title) & in_flow
+    keep |= _whole_units(features, keep, chance) & in_flow
+    if features.wide:
+        _drop_disclaimers(features, keep)
+    keep[:-1] |= (heading & in_flow & (chance > _UNLIKELY))[:-1] & keep[1:]
     return keep

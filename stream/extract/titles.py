@@ -2,58 +2,66 @@
 
 import re
 
-from stream.extract.blocks import Layout
-from stream.extract.declared import Declared, is_content, plain
+from stream.extract.blocks import Layout, squeeze
+from stream.extract.declared import Declared, is_content, letters, plain
 
 _SEPARATOR = re.compile(r" [-–—|·•»«>:/~]{1,2} | ?[|｜] ?|(?<=[\u4e00-\u9fff？！”》）]) ?(?:_|--?|——)(?![\d-])")
-_NOT_WORD = re.compile(r"\W+")
 _LONGEST = 300
 _MOST_HEADINGS = 12
-
-
-def _key(text: str) -> str:
-    return _NOT_WORD.sub("", text).casefold()
 
 
 def _without_site(title: str, declared: Declared) -> str:
     cuts = list(_SEPARATOR.finditer(title))
     if not cuts:
         return title
-    site = _key(f"{declared.first('og:site_name') or ''} {declared.base.partition('//')[2].partition('/')[0]}")
     head, tail = title[: cuts[0].start()], title[cuts[-1].end() :]
-    if _key(head) in site and _key(tail) not in site:
+    if declared.names_site(head) and not declared.names_site(tail):
         return title[cuts[0].end() :]
     if not head.isascii() and " " not in cuts[0][0]:
+        # Chinese sites append the channel and the site, with no spaces.
         return max(_SEPARATOR.split(title), key=len)
     rest = title[: cuts[-1].start()]
-    return rest if _key(tail) in site or len(tail) < len(rest) or "|" in cuts[-1][0] else title
+    return rest if declared.names_site(tail) or len(tail) < len(rest) or "|" in cuts[-1][0] else title
 
 
-def _headings(layout: Layout, wanted: tuple[str, ...]) -> list[tuple[int, str]]:
-    boxes = [box for box in layout.boxes if box[0] in wanted and box[4] - box[3] < 4][:_MOST_HEADINGS]
-    return [(box[3], " ".join([block[0] for block in layout.blocks[box[3] : box[4]]])) for box in boxes]
+def _headings(layout: Layout, tag: str) -> list[tuple[int, str]]:
+    """The first block and the text of each."""
+    boxes = [box for box in layout.boxes if box[0] == tag and 0 < box[4] - box[3] < 4][:_MOST_HEADINGS]
+    texts = [squeeze(" ".join([block[0][:_LONGEST] for block in layout.blocks[box[3] : box[4]]])) for box in boxes]
+    return [(box[3], text) for box, text in zip(boxes, texts, strict=True) if len(text) < _LONGEST]
 
 
-def title(layout: Layout, keep: list[bool], declared: Declared) -> str | None:
+def title(layout: Layout, keep: list[bool], headline: int | None, declared: Declared) -> str | None:
     """A heading that the declared titles confirm, else the one over the content, else a declared title."""
-    claims = [plain(entity.get("headline")) for entity in declared.entities[:3] if is_content(entity)]
-    claims = [claim for claim in (*declared.values("og:title", "twitter:title"), *claims, declared.title) if claim]
-    trimmed = [_without_site(claim[:_LONGEST], declared) for claim in claims]
-    keys = [_key(claim) for claim in trimmed]
-    main = [(block, text) for block, text in _headings(layout, ("h1",)) if len(text) < _LONGEST]
+    headlines = [plain(entity.get("headline")) for entity in declared.entities[:3] if is_content(entity)]
+    claims = [*declared.values("og:title", "twitter:title"), *headlines, declared.title]
+    trimmed = [_without_site(claim[:_LONGEST], declared) for claim in claims if claim]
+    keys = [key for key in map(letters, trimmed) if key]
+    opening = letters(_SEPARATOR.split(declared.title, maxsplit=1)[0])
+    main = _headings(layout, "h1")
 
     for _, text in main:
-        key = _key(text)
-        if key and any((key in claim and 2 * len(key) > len(claim)) or (claim and claim in key) for claim in keys):
+        key = letters(text)
+        if any(key in claim and 2 * len(key) > len(claim) for claim in keys):
             return text
-    for _, text in _headings(layout, ("h2",)):
-        if _key(text) in keys:
+        if key == opening and not declared.names_site(text):
+            return text
+        for claim in trimmed:
+            if claim and claim in text and not declared.names_site(claim):
+                # What stands before the declared title is a kicker, and what follows it is a subtitle.
+                return text if text.startswith(claim) else claim
+    for _, text in _headings(layout, "h2"):
+        if letters(text) in keys and not declared.names_site(text):
+            return text
+    if headline is not None and keep[headline]:
+        text = layout.blocks[headline][0]
+        if declared.title.startswith(text) and 3 * len(text) > len(declared.title) and not declared.names_site(text):
             return text
     start = keep.index(True) if any(keep) else 0
-    site = _key(declared.first("og:site_name") or "")
-    for block, text in main:
-        # An h1 among several kept ones heads a section, and one that the trimmed title left out names the site.
-        names_site = _key(text) == site or (text in declared.title and not any(text in claim for claim in trimmed))
-        if -12 < block - start < 4 and not names_site and (not claims or sum(keep[b] for b, _ in main) < 2):
-            return text
+    # Several kept h1s head sections, and one that was trimmed from the title names the site.
+    if not trimmed or sum(keep[block] for block, _ in main) < 2:
+        for block, text in main:
+            trimmed_off = text in declared.title and not any(text in claim for claim in trimmed)
+            if -12 < block - start < 4 and not trimmed_off and not declared.names_site(text):
+                return text
     return next(filter(None, trimmed), None) or (main[0][1] if main else None)
