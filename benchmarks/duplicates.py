@@ -18,6 +18,7 @@ from stream.duplicates.index import DuplicateIndex
 from stream.duplicates.records import Claim
 from stream.duplicates.settings import DuplicateSettings, Method
 from stream.duplicates.sqlite import SqliteIndexStore
+from stream.language import detect_language
 
 METHODS = get_args(Method)
 
@@ -50,15 +51,14 @@ def copies(articles: list[cases.Article], rng: random.Random) -> dict[str, list[
 
 
 def twins(pages: list[Document], rng: random.Random) -> dict[str, list[Pair]]:
-    sizes = {"whole page": pages, "short page": [cases.opening(page, rng) for page in pages]}
-    changes = {"other figures": cases.with_other_figures, "another name": cases.with_other_name}
-    return {
-        f"{size}, {label}": [
-            (page, twin) for page in originals if (twin := change(page, rng)) and twin.text != page.text
-        ]
-        for size, originals in sizes.items()
-        for label, change in changes.items()
-    }
+    sets: dict[str, list[Pair]] = {}
+    for size, originals in {"whole page": pages, "short page": [cases.opening(page, rng) for page in pages]}.items():
+        for page in originals:
+            name = "another name, Chinese" if detect_language(page.text) == "zh" else "another name, not Chinese"
+            for label, change in (("other figures", cases.with_other_figures), (name, cases.with_other_name)):
+                if (twin := change(page, rng)) and twin.text != page.text:
+                    sets.setdefault(f"{size}, {label}", []).append((page, twin))
+    return dict(sorted(sets.items()))
 
 
 def neighbours(articles: list[cases.Article], rng: random.Random) -> dict[str, list[Pair]]:

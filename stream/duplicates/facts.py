@@ -16,9 +16,11 @@ _FIGURE = np.dtype([("slot", "u1"), ("places", "<u2"), ("values", "u1")])
 # A date with its time is up to this many figures in a row, and counts as one.
 _FIGURES_IN_A_RUN = 8
 
-# In a longer page, one replaced word or figure is taken for a correction or a visitor count.
+# In a longer page, one replaced word is taken for a correction.
 _EVERY_WORD_MATTERS_BELOW = 100
+# In a longer page, one replaced figure among the first or last words is taken for a time stamp or a visitor count.
 _EVERY_FIGURE_MATTERS_BELOW = 300
+_MARGIN_WORDS = 40
 # For so many words whose counts differ, a swapped name must stand out by one more.
 _NOISE_PER_STEP = 8
 
@@ -49,7 +51,8 @@ def disagree(one: bytes, other: bytes) -> bool:
     """Whether two similar pages, given by their summaries, state different names or figures."""
     length = min(int.from_bytes(one[:2]), int.from_bytes(other[:2]))
     end = 2 + _COUNTERS
-    if _swapped_figures(one[end:], other[end:]) >= (1 if length < _EVERY_FIGURE_MATTERS_BELOW else 2):
+    slots = _swapped_figures(one[end:], other[end:])
+    if slots and (len(slots) > 1 or slots[0] < _FIGURE_SLOTS or length < _EVERY_FIGURE_MATTERS_BELOW):
         return True
     # Counters wrap around, which leaves their differences right.
     change = np.frombuffer(one[2:end], np.int8) - np.frombuffer(other[2:end], np.int8)
@@ -85,7 +88,9 @@ def _figures(words: Words) -> bytes:
     run_start = np.maximum.accumulate(np.where(blanked[at + 1] != 0, at, 0))
     in_run = (at - run_start).astype(np.uint32)
     before = combine(blanked[run_start], blanked[run_start + 1], in_run // _FIGURES_IN_A_RUN)
+    in_margin = (run_start < _MARGIN_WORDS) | (run_start >= len(words.hashes) - _MARGIN_WORDS)
     slots = before % _FIGURE_SLOTS
+    slots[in_margin] += _FIGURE_SLOTS
     places = combine(before, in_run, blanked[at + 3], blanked[at + 4])
     used = np.flatnonzero(np.bincount(slots))
     summary = np.empty(len(used), _FIGURE)
@@ -96,11 +101,12 @@ def _figures(words: Words) -> bytes:
 
 
 def _sums(slots: Hashes, hashes: Hashes) -> Hashes:
-    sums = np.zeros(_FIGURE_SLOTS, np.uint32)
+    sums = np.zeros(2 * _FIGURE_SLOTS, np.uint32)
     np.add.at(sums, slots, hashes)
     return sums
 
 
-def _swapped_figures(one: bytes, other: bytes) -> int:
+def _swapped_figures(one: bytes, other: bytes) -> list[int]:
+    """The slots that hold a swapped figure."""
     ours, theirs = ({slots[at : at + 3]: slots[at + 3] for at in range(0, len(slots), 4)} for slots in (one, other))
-    return sum(ours[place] != theirs[place] for place in ours.keys() & theirs.keys())
+    return [place[0] for place in ours.keys() & theirs.keys() if ours[place] != theirs[place]]

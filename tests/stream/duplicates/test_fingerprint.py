@@ -48,12 +48,10 @@ def filled(fields, words, seed=1):
         pytest.param(["pg_start"] * 3, ["pg_stop"] * 3, 2000, False, id="a lower-case name, throughout"),
         pytest.param(["12", "7", "950"], ["13", "7", "990"], 2000, False, id="two figures"),
         pytest.param(["12", "950"], ["950", "12"], 2000, False, id="figures that change places"),
-        pytest.param(["49"], ["59"], 200, False, id="a price in a short page"),
+        pytest.param(["49"], ["59"], 2000, False, id="a price"),
         pytest.param(["allowed"], ["forbidden"], 80, False, id="a word in a very short page"),
         pytest.param([""], ["not"], 30, False, id="a word more in a tiny page"),
         pytest.param(["recieve"], ["receive"], 300, True, id="a corrected word"),
-        pytest.param(["views 120", "7"], ["views 121", "7"], 600, True, id="a visitor count"),
-        pytest.param(["at 2026-01-02 10:15:07"], ["at 2026-01-03 09:41:55"], 600, True, id="a time stamp"),
         pytest.param(["12", "", ""], ["12", "Reuters 2026", "page 3"], 600, True, id="added names and figures"),
     ],
 )
@@ -61,6 +59,34 @@ def test_what_makes_a_similar_page_distinct(one, other, words, merged):
     pages = filled(one, words), filled(other, words)
     for first, second in (pages, pages[::-1]):
         assert second_is_merged(claim(1, first), claim(2, second)) == merged
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "words", "merged"),
+    [
+        pytest.param("views 120", "views 121", 600, True, id="a visitor count"),
+        pytest.param("at 2026-01-02 10:15:07", "at 2026-01-03 09:41:55", 600, True, id="a time stamp"),
+        pytest.param("weighs 3 and costs 49", "weighs 4 and costs 59", 600, False, id="two figures"),
+        pytest.param("costs 49", "costs 59", 200, False, id="a price in a short page"),
+    ],
+)
+def test_one_figure_may_change_at_either_end_of_a_long_page(one, other, words, merged):
+    text = filled(["7"], words)
+    assert second_is_merged(claim(1, f"{one} {text}"), claim(2, f"{other} {text}")) == merged
+    assert second_is_merged(claim(1, f"{text} {one}"), claim(2, f"{text} {other}")) == merged
+
+
+def test_a_shorter_page_inside_a_longer_one_is_merged_more_readily_under_the_same_title():
+    def merged(extra_words, title):
+        return [
+            second_is_merged(
+                claim(1, prose(seed), "News"), claim(2, f"{prose(seed)[300:]} {prose(-seed - 99, extra_words)}", title)
+            )
+            for seed in range(40)
+        ].count(True)
+
+    assert merged(300, "Other") < merged(300, "News") >= 35
+    assert merged(2000, "News") == 0
 
 
 def test_a_word_of_the_title_counts_as_a_name():
