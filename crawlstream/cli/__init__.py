@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from crawlstream.cli import cluster, local, models, watch
+from crawlstream.cli import cluster, export, local, models, watch
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None,
@@ -38,6 +38,8 @@ for _command in (
     cluster.process,
     watch.status,
     watch.tail,
+    export.export,
+    export.compact,
     models.train,
     models.evaluate,
 ):
