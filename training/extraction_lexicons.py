@@ -106,7 +106,7 @@ def _fit_kind(examples: list[Example], kind: str) -> Floats:
 def fit_lexicons(examples: list[Example]) -> Lexicons:
     words = sparse.vstack([example.words for example in examples])
     return Lexicons(
-        *_fit_names(examples, with_own=True),
+        *_fit_names([example for example in examples if example.kind != "forum"], with_own=True),
         wording=_logistic(targets(examples), words.dot, words.T.dot, _common(examples, "words"), _WORD_PENALTY),
         posts=_fit_names([example for example in examples if example.kind == "forum"], with_own=False)[0],
         forum=_fit_kind(examples, "forum"),

@@ -64,7 +64,7 @@ def _content(tree: LexborHTMLParser, declared: Declared, model: Model | None) ->
             layout = _leftovers(tree)
         elif len(layout.blocks) <= _MOST_JUDGED:
             features = Features(layout, declared)
-            return layout, choose(features, (model or shipped()).chance(features)).tolist(), features.headline
+            return layout, choose(features, *(model or shipped()).judge(features)).tolist(), features.headline
     return layout, [True] * len(layout.blocks), None
 
 

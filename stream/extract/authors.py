@@ -13,13 +13,15 @@ _MARKED = "[itemprop~=author],[rel~=author],[class*=author],[class*=Author],[cla
 _NOT_THE_AUTHOR = re.compile(r"(?i)comment|avatar|image|img|photo|bio|desc|date|title|label|related|widget")
 _MOST_MARKED = 8
 
-_LABEL = r"(?:(?:written|posted|published|words|story|text|geschrieben|erstellt) )?(?:by|von|par|por|door|author|autor(?:in)?)\b"
+_VERB = "written|posted|published|words|story|text|geschrieben|erstellt"
+_LABEL = rf"(?:(?:{_VERB}) )?(?:by|von|par|por|door|author|autor(?:in)?)\b"
 _PREFIX = re.compile(rf"(?i)^(?:about the author|{_LABEL}|作者|文 ?[/|]) ?[:：]? ?")
 _TAIL = re.compile(r"(?i) ?[|•·(/—–@]| - |,? (?:on|am|in|at|updated|published|posted|last|for)\b|,? \d")
 _NAME = r"[A-ZÀ-Þ][\w'’.-]*(?: (?:(?:de|van|von|der|and|und|&) )?[A-ZÀ-Þ][\w'’.-]*)"
 _BYLINE = re.compile(rf"(?:^|[|•·,/\d-] ?)(?i:{_LABEL}):? ({_NAME}{{0,5}})")
 _NOT_A_NAME = re.compile(
-    r"(?i)https?:|www\.|[{}<>=?!：:，。]|^(?:authors?|by|unknown|null|none|posted|written|view .*|.* author)$|^\W*$"
+    r"(?i)https?:|www\.|[{}<>=?!：:，。]|"
+    r"^(?:authors?|by|unknown|null|none|posted|written|view .*|.* author)$|^\W*$"
 )
 _DATE_TAIL = re.compile(r",? (?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? \d.*")
 

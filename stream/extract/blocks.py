@@ -11,7 +11,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-INLINE, TEXT, BOX, SKIP, BREAK, PRE, IMAGE, MATH, CONTROL, LINK, CODE, STRONG, EMPHASIS = range(13)
+INLINE, TEXT, BOX, SKIP, BREAK, PRE, IMAGE, MATH, CONTROL, LINK, CODE, STRONG, EMPHASIS, SUP = range(14)
 
 BOX_TAGS = (
     "body div p li ul ol dl dt dd h1 h2 h3 h4 h5 h6 table tr td th caption thead blockquote pre section article main "
@@ -30,6 +30,7 @@ _TAGS = {
     CODE: "code tt kbd samp",
     STRONG: "b strong",
     EMPHASIS: "i em",
+    SUP: "sup",
 }
 # Lexbor numbers the standard tags, and a number is cheaper to read from a node than a name.
 _create = LexborHTMLParser("").create_node
@@ -37,6 +38,7 @@ _KINDS = {_create(tag).tag_id: kind for kind, tags in _TAGS.items() for tag in t
 _TEXT_ID = next(node.tag_id for node in LexborHTMLParser("x").css("body")[0].iter(include_text=True))
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u200b\ufeff\xad]")
+_EXPONENT_STARTS = frozenset("0123456789-−")
 _GALLERY = 30
 _PERMALINKS = frozenset("¶#§🔗")
 
@@ -160,6 +162,11 @@ def flatten(root: LexborNode, skip: Container[int] = ()) -> Layout:
                     node = node.next
                     continue
                 if kind == LINK and "href" not in node.attrs:
+                    kind = INLINE
+                elif kind == SUP:
+                    # Run together, a base and its exponent would read as another number.
+                    if pending and parts[-1][-1:].isdigit() and (child.text_content or "")[:1] in _EXPONENT_STARTS:
+                        parts.append("^")
                     kind = INLINE
                 stack.append((node, kind, link, 0))
                 if kind:

@@ -43,6 +43,7 @@ _CHINESE_NOTICE = re.compile(
 )
 _FORUM_URL = re.compile(r"forum|thread|topic|bbs|discuss|question|communit|/t/|/comments/")
 _ARTICLE_URL = re.compile(r"/20[0-3]\d|blog|news|article|\d{5}")
+_COMMENTS = re.compile(r"(?<!with-)(?<!has-)(?<!no-)\b(?:comments?|commentlist|kommentare?|disqus)(?![a-z])")
 _LONG_PROSE = 120
 
 
@@ -83,6 +84,12 @@ def _headline(page: Outline, title: str) -> int | None:
     return best
 
 
+def _in_comments(page: Outline, headline: int) -> NDArray[np.bool_]:
+    """Blocks in a box that is named for comments and starts after the headline."""
+    named = [("omment" in name or "disqus" in name) and bool(_COMMENTS.search(name.lower())) for name in page.names]
+    return page.around(np.array(named) & (page.first > headline)) > 0
+
+
 class Features:
     """What can be measured without the model. complete() adds what its lexicons say."""
 
@@ -98,6 +105,7 @@ class Features:
         self._tags = np.array([_TAG_NUMBERS.get(tag, 0) for tag in page.tags])
         self.regions = (page.around(_REGION_DIGITS[self._tags]).astype(np.int64) >> _REGION_SHIFTS) & 7
         self.hidden = page.around(page.hidden) > 0
+        self.in_comments = _in_comments(page, self.headline or 0)
         self._controls = np.bincount(layout.controls, minlength=page.count + 1)[:-1]
         self._images = np.bincount([image[0] for image in layout.images], minlength=page.count + 1)[:-1]
 
@@ -117,7 +125,7 @@ class Features:
 
         last = classes[ends - 1]
         rows = [
-            self.regions, self.hidden, self._images, page.depth[page.box], wide,
+            self.regions, self.hidden, self.in_comments, self._images, page.depth[page.box], wide,
             last == _STOP, last == _WIDE - 1, last == _WIDE - 2, [block[6] - block[5] for block in layout.blocks],
             *self._text(title, description), *self._ancestors(), *self._kin(), *self._place(), *self._kind(url, types),
         ]  # fmt: skip

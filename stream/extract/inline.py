@@ -4,7 +4,7 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from stream.extract.blocks import CODE, EMPHASIS, LINK, STRONG, Block, Layout, squeeze
+from stream.extract.blocks import CODE, EMPHASIS, LINK, STRONG, Block, Layout, printable, squeeze
 from stream.extract.urls import resolve
 
 # An underscore inside a word and an ampersand that starts no entity are inert, and common in technical text.
@@ -23,6 +23,10 @@ def _backslashed(match: re.Match[str]) -> str:
 
 def escape(text: str) -> str:
     return _SPECIAL.sub(_backslashed, text)
+
+
+def _escape_part(text: str) -> str:
+    return escape(printable(text))
 
 
 def escape_line_start(line: str) -> str:
@@ -54,7 +58,7 @@ class Inline:
         if first_mark == last_mark and link is None:
             return escape(text)
         parts = self._parts
-        clean = escape if _SUSPECT.search(text) else str
+        clean = _escape_part if _SUSPECT.search(text) else str
         out: list[str] = []
         # At most one span of each kind is open, and none inside code, as in Markdown itself.
         spans: list[tuple[int, LexborNode, int]] = [] if link is None else [(LINK, link, 0)]
@@ -84,7 +88,7 @@ class Inline:
     def _close(self, out: list[str], kind: int, node: LexborNode, start: int) -> None:
         """Replace the pieces from start on with their marked-up form."""
         written = "".join(out[start:])
-        inner = written.strip()
+        inner = squeeze(written)
         if not inner:
             return
         del out[start:]
@@ -98,7 +102,8 @@ class Inline:
                 inner = f"[{inner}]({target})"
         elif kind == CODE:
             # Touching code spans would merge their backticks and leave the text between them live.
-            inner = escape(inner) if before == "`" or "`" in inner else f"`{inner}`"
+            # In a link that starts a line, "]:" would end the label of a link definition.
+            inner = escape(inner) if before == "`" or "`" in inner or "]:" in inner else f"`{inner}`"
         elif before != "*" and inner[0].isalnum() and inner[-1].isalnum() and "*" not in inner:
             # Beside punctuation a delimiter may not count as one, and would show as asterisks.
             inner = f"{_DELIMITERS[kind]}{inner}{_DELIMITERS[kind]}"

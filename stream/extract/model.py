@@ -21,7 +21,7 @@ _BLOCKS_A_PRODUCT = 16
 class Lexicons(NamedTuple):
     """Weights of hashed n-grams."""
 
-    inherited: Floats  # in the names of any box around a block
+    inherited: Floats  # in the names of any box around a block, learnt away from forums
     own: Floats  # in the names of the block's own box
     posts: Floats  # as inherited, learnt on forums alone
     wording: Floats  # in the block's text
@@ -67,15 +67,15 @@ class Model(NamedTuple):
     forums: Network
     others: Network
 
-    def chance(self, features: Features) -> Floats:
-        """For each block, the probability that it is content."""
+    def judge(self, features: Features) -> tuple[Floats, bool]:
+        """For each block the probability that it is content, and whether the page may be a forum."""
         rows = self.lexicons.rows(features)
         share = min(max(2 * float(self.gate.chance(rows).mean()) - 0.4, 0), 1)
         chance = np.zeros(len(rows), np.float32)
         for expert, weight in ((self.forums, share), (self.others, 1 - share)):
             if weight:
                 chance += weight * expert.chance(rows)
-        return chance
+        return chance, share > 0
 
     def save(self, path: Path) -> None:
         arrays: dict[str, Any] = {"lexicons": np.array(self.lexicons, np.float16)}

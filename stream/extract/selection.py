@@ -19,6 +19,7 @@ _ASIDES = [NAV, FOOTER, ASIDE, FIGURE, NOSCRIPT]
 _DOUBTFUL, _UNLIKELY, _HOPELESS = 0.25, 0.1, 0.02
 # In characters:
 _TOO_LITTLE = 100
+_AN_ARTICLE = 300
 _THIN_FRAME = 500
 _LONGEST_CELL = _LONGEST_DISCLAIMER = 300
 # Chinese sites close an article with a legal notice, in the same markup as its paragraphs.
@@ -66,17 +67,21 @@ def _drop_disclaimers(features: Features, keep: Mask) -> None:
         keep[notices] = False
 
 
-def choose(features: Features, chance: Floats) -> Mask:
+def choose(features: Features, chance: Floats, forum: bool) -> Mask:
     """Never keeps nothing."""
     size, headline = features.size, features.headline
-    keep: Mask = chance >= min(0.5, 0.7 * chance.max())
     in_flow: Mask = ~(features.regions[_ASIDES].any(0) | features.hidden)
+    in_flow &= np.array([tag != "button" for tag in features.page.tags])[features.page.box]
+    if not forum and (chance * size)[~features.in_comments].sum() > _AN_ARTICLE:
+        in_flow &= ~features.in_comments
+        chance = chance * ~features.in_comments
+    keep: Mask = chance >= min(0.5, 0.7 * chance.max())
     heading = features.regions[H1] + features.regions[HEADING] > 0
     title = int((keep | (heading & in_flow)).argmax()) if headline is None else headline
 
     if size[keep].sum() < _TOO_LITTLE:
         # An index or a table of contents has no prose to find. Its content is what follows its title.
-        rest = in_flow & (chance > _HOPELESS)
+        rest = in_flow & (chance >= (0 if features.plain else _HOPELESS))
         rest[: int(heading.argmax()) if headline is None else headline] = False
         if size[rest].sum() > size[keep].sum():
             return rest

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from itertools import accumulate
+from os.path import commonprefix
 
 from selectolax.lexbor import LexborNode
 
@@ -12,7 +13,7 @@ from stream.extract.inline import Inline, destination, escape, escape_line_start
 from stream.extract.tables import Row, grid
 
 _HEADINGS = {f"h{level}": "#" * level + " " for level in range(1, 7)}
-_STRUCTURE = frozenset({"li", "ul", "ol", "blockquote", "table", *_HEADINGS})
+_STRUCTURE = frozenset({"li", "ul", "ol", "blockquote", "table", "dt", "dd", *_HEADINGS})
 _LANGUAGE = re.compile(r"(?:language|lang|highlight)-(?!default|none|source)([a-zA-Z][\w+#-]{0,19})")
 _WIDEST_INDENT = 32  # deeper lists and quotes are flattened, or the output would grow with depth squared
 
@@ -48,9 +49,9 @@ def _enter(outer: _Context, tag: str, node: LexborNode, box: int) -> _Context:
     if tag == "blockquote":
         return _Context(outer.indent + "> ", "", outer.list_id, outer)
     list_id = box if outer.list_id < 0 else outer.list_id
-    if tag == "li":
+    if tag in ("li", "dt"):
         marker = "- "
-        if outer.number is not None:
+        if tag == "li" and outer.number is not None:
             marker = f"{outer.number}. "
             outer.number += 1
         return _Context(outer.indent + " " * len(marker), "", list_id, outer, marker)
@@ -92,7 +93,7 @@ class _Writer:
             tight = (
                 in_list and context.marker and (context.marker in ("- ", "1. ") or context.parent is previous.parent)
             )
-            blank = context.indent.rstrip() if context is previous else ""
+            blank = commonprefix([context.indent, previous.indent]).rstrip() if in_list or context is previous else ""
             gaps = "\n" if in_list else "\n\n", "\n" if tight else f"\n{blank}\n"
         if text:
             self.text += gaps[0], text
@@ -122,11 +123,20 @@ class _Writer:
         """Each box's context, and for the first block of each data table its box, its end and its rows."""
         contexts = [_Context()]
         tables = {}
+        terms: dict[int, _Context] = {}  # each definition list's latest term
         kept_before = [0, *accumulate(self.keep)]
         for box, (tag, parent, _, first, last, node) in enumerate(self.layout.boxes[1:], 1):
             context = contexts[parent]
             if tag in _STRUCTURE and kept_before[last] > kept_before[first]:
-                if tag != "table":
+                if tag == "dt":
+                    # A definition list whose terms are links is a table of contents.
+                    text, _, linked = self.layout.blocks[first][:3]
+                    if linked + text.count(" ") >= len(text) and linked:
+                        context = _enter(context, tag, node, parent)
+                    terms[parent] = context
+                elif tag == "dd":
+                    context = terms.get(parent, context)
+                elif tag != "table":
                     context = _enter(context, tag, node, box)
                 elif rows := grid(self.layout, box):
                     cells = [cell for row in rows for cell in row if cell]

@@ -1,0 +1,116 @@
+"""Which text is kept."""
+
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from stream.extract import extract
+
+PARAGRAPHS = [
+    "The harbour reopened on Monday, three weeks after a storm tore away the northern pier and sank eleven boats.",
+    "Engineers worked through the nights to drive new piles, and the first ferry left at dawn with forty passengers.",
+    "The council has not yet said who will pay for the repairs, which are thought to have cost several million pounds.",
+    "Fishermen say that the season is lost all the same, because the herring have already moved north along the coast.",
+]
+CHINESE = [
+    "本报讯 经过三个星期的抢修，被风暴冲毁的北码头昨天重新开放，首班渡轮载着四十名乘客在清晨准时起航。",
+    "据港务部门介绍，工程人员连夜打下新桩，并对航道进行了全面清理，目前各项设施运行正常，客货运输已经恢复。",
+    "当地渔民表示，虽然码头已经修好，但是鱼群早已北上，今年的捕捞旺季已经错过，希望有关部门能够给予补助。",
+]
+REPLIES = [
+    "I had the same fault last winter. Bleeding the radiators and topping up the pressure cured it for me.",
+    "Check the expansion vessel first. If water comes out of its valve, the diaphragm has split and it needs replacing.",
+    "Thank you both. It was the vessel, and the new one took the plumber less than an hour to fit.",
+]
+MENU = "".join(f'<li><a href="/{name}">{name} section</a></li>' for name in ("World", "Sport", "Money", "Travel"))
+
+
+def framed(main: str, head: str = "") -> str:
+    return f"""<head>{head}</head><header class="site-header"><nav><ul class="menu">{MENU}</ul></nav></header>
+        <main>{main}</main><aside class="sidebar"><h3>Most read</h3><ul>{MENU}</ul></aside>
+        <footer class="site-footer"><p>Copyright 2026 The Gazette. All rights reserved.</p></footer>"""
+
+
+def paragraphs(texts: list[str]) -> str:
+    return "".join(f"<p>{text}</p>" for text in texts)
+
+
+def text_of(html: str, url: str = "https://example.com/news/2026/harbour") -> str:
+    return extract(LexborHTMLParser(html), url).text
+
+
+def test_an_article_loses_its_frame_and_comments() -> None:
+    comments = "".join(f'<li class="comment"><div class="comment-body"><p>{reply}</p></div></li>' for reply in REPLIES)
+    html = framed(
+        f'<article><h1>Harbour reopens</h1><div class="entry-content">{paragraphs(PARAGRAPHS)}</div></article>'
+        f'<div id="comments"><h2>3 comments</h2><ol class="comment-list">{comments}</ol></div>',
+        '<title>Harbour reopens</title><meta property="og:type" content="article">',
+    )
+    assert text_of(html) == "\n\n".join(["Harbour reopens", *PARAGRAPHS])
+
+
+def test_a_forum_keeps_its_replies() -> None:
+    posts = "".join(
+        f'<div class="post"><div class="postprofile"><a href="/u/{n}">user{n}</a></div>'
+        f'<div class="postbody"><div class="content">{reply}</div></div></div>'
+        for n, reply in enumerate(REPLIES)
+    )
+    html = framed(f'<div class="forum topic"><h1>Boiler loses pressure</h1>{posts}</div>')
+    text = text_of(html, "https://example.com/forum/viewtopic.php?t=7")
+    assert all(reply in text for reply in REPLIES)
+    assert "Sport section" not in text
+
+
+def test_a_chinese_article_loses_its_disclaimer() -> None:
+    body = paragraphs([*CHINESE, "免责声明：本文仅代表作者个人观点，与本网无关。"])
+    text = text_of(framed(f'<h1>北码头重新开放</h1><div class="article-content">{body}</div>'))
+    assert text == "\n\n".join(["北码头重新开放", *CHINESE])
+
+
+def test_headings_tables_and_code_inside_an_article_survive() -> None:
+    middle = "<h2>Cost</h2><table><tr><th>Part<th>Days<tr><td>Pier<td>21<tr><td>Ramp<td>4</table><pre>x = 1</pre>"
+    text = text_of(framed(f"<article>{paragraphs(PARAGRAPHS[:2])}{middle}{paragraphs(PARAGRAPHS[2:])}</article>"))
+    assert "Cost\n\nPart\tDays\nPier\t21\nRamp\t4\n\nx = 1" in text
+
+
+def test_an_index_keeps_its_list() -> None:
+    names = [f"function_{letter}" for letter in "abcdefghijklmnopqrst"]
+    items = "".join(f'<li><a href="{name}.html">{name}</a></li>' for name in names)
+    assert text_of(f"<title>Index</title><h1>Index</h1><ul>{items}</ul>").split() == ["Index", *names]
+
+
+@pytest.mark.parametrize(
+    ("generator", "body"),
+    [
+        ("DocBook XSL Stylesheets", '<div class="navheader">Prev</div>{}<div class="navfooter">Next</div>'),
+        ("publican v4", '<div id="banner">Get it</div><ul class="docnav top"><li>Prev</ul>{}'),
+        ("AsciiDoc 10", '<body class="manpage"><div id="content">{}</div><div id="footer">Last updated</div>'),
+        ("Docutils 0.19", '<div class="related">Prev</div><div role="main">{}<a class="headerlink">link</a></div>'),
+        ("", '<div class="bodywrapper"><div class="body">{}</div></div><div class="sphinxsidebar">Prev</div>'),
+        ("mkdocs-1.6", '<nav>Prev</nav><article class="md-content__inner">{}<button>Copy</button></article>'),
+    ],
+)
+def test_a_generated_manual_comes_out_whole(generator: str, body: str) -> None:
+    content = '<h1>Contents</h1><div class="sidebar"><a href="a.html">One</a></div><p>Short.</p>'
+    assert (
+        text_of(f'<meta name="generator" content="{generator}">{body.format(content)}') == "Contents\n\nOne\n\nShort."
+    )
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "word",
+        "<nav><a href=/>word</a></nav>",
+        "<footer>word</footer>",
+        "<svg><text>word</text></svg>",
+        "<textarea>word</textarea><script>code</script>",
+        '<meta name=generator content=DocBook><div class="navheader">word</div>',
+    ],
+)
+def test_any_visible_text_gives_text(html: str) -> None:
+    assert text_of(html) == "word"
+
+
+@pytest.mark.parametrize("html", ["", "<title>Only</title>", "<script>code</script>", "<frameset><frame src=a>"])
+def test_no_visible_text_gives_none(html: str) -> None:
+    assert text_of(html) == ""

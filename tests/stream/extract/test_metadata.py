@@ -1,0 +1,91 @@
+import json
+
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from stream.extract import Extraction, extract
+from stream.extract.dates import find_date
+
+BODY = "<p>The harbour reopened on Monday, three weeks after a storm tore away the pier and sank eleven boats.</p>" * 2
+
+
+def read(html: str, url: str = "https://gazette.test/story") -> Extraction:
+    return extract(LexborHTMLParser(html + BODY), url)
+
+
+def linked(value: object) -> str:
+    return f'<script type="application/ld+json">{json.dumps(value)}</script>'
+
+
+@pytest.mark.parametrize(
+    ("html", "title"),
+    [
+        ("<title>Pier reopens | The Daily</title>", "Pier reopens"),
+        ("<title>Gazette - Pier reopens at last</title>", "Pier reopens at last"),
+        ("<title>Pier reopens - Gazette</title><h1>Gazette</h1><h1>Pier reopens</h1>", "Pier reopens"),
+        ("<title>北码头重新开放_新闻中心_某某网</title>", "北码头重新开放"),
+        ('<meta property="og:title" content="Fish &amp;amp; chips">', "Fish & chips"),
+        ("<h1>Only a heading</h1>", "Only a heading"),
+        ("<svg><title>Icon</title></svg>", None),
+    ],
+)
+def test_title(html: str, title: str | None) -> None:
+    assert read(html).title == title
+
+
+@pytest.mark.parametrize(
+    ("html", "author"),
+    [
+        (linked({"@type": "NewsArticle", "author": [{"name": "Ann Lee"}, "Bo Ek"]}), "Ann Lee; Bo Ek"),
+        (linked({"@graph": [{"@type": "Article", "author": {"@id": "#a"}}, {"@id": "#a", "name": "Ann"}]}), "Ann"),
+        ('<meta name="author" content="Gazette"><p class="byline">By <a href=/a>Ann Lee</a> Reporter', "Ann Lee"),
+        ('<meta name="author" content="https://social.test/ann">', None),
+        ("<h1>Pier</h1><p>Posted by Ann Lee on 2 January 2026</p>", "Ann Lee"),
+        ("<h1>码头</h1><p>来源：海港日报 作者：王小明 李华 编辑：张三</p>", "王小明; 李华"),
+        ("<h1>码头</h1><p>本报讯（记者 王小明）码头昨天重新开放。</p>", "王小明"),
+        ("<h1>码头</h1><p>作者：佚名 来源：海港日报</p>", "海港日报"),
+        ("<h1>码头</h1><p>记者昨天从港务局获悉，码头已经开放。</p>", None),
+    ],
+)
+def test_author(html: str, author: str | None) -> None:
+    assert read(html).author == author
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2026-01-02T23:30:00-08:00", "2026年1月2日 08:15", "2026/01/02", "January 2nd, 2026", "Jan. 2, 2026",
+        "Fri, 02 Jan 2026", "2. Januar 2026", "2 de enero de 2026", "02.01.2026", "1/2/2026", "20260102",
+    ],
+)  # fmt: skip
+def test_date_forms(text: str) -> None:
+    assert find_date(text) == "2026-01-02"
+
+
+@pytest.mark.parametrize("value", ["2026-02-30", "Copyright 2026", "room 2, 2026", "0001-01-01", 20260102, None])
+def test_what_is_no_date(value: object) -> None:
+    assert find_date(value) is None
+
+
+def test_the_date_comes_from_the_best_source() -> None:
+    changed = '<meta property="article:modified_time" content="2026-04-04">'
+    visible = "<h1>Pier</h1><p>Updated 5 May 2026</p><p>2 February 2026</p>"
+    declared = linked({"@type": "Article", "datePublished": "2026-01-01"})
+    url = "https://gazette.test/2026/03/03/pier"
+    assert read(changed + declared + visible, url).published == "2026-01-01"
+    assert read(changed + visible, url).published == "2026-02-02"
+    assert read(changed, url).published == "2026-03-03"
+    assert read(changed).published == "2026-04-04"
+    assert read("").published is None
+
+
+def test_declared_values_and_no_credentials() -> None:
+    page = read(
+        '<base href="/docs/"><link rel="Canonical" href="pier"><meta name="Description" content=" A  pier. ">'
+        + linked([{"@type": "Thing", "url": "https://ann:secret@gazette.test/x"}])
+        + '<script type="application/ld+json">{broken</script>',
+        "https://ann:secret@gazette.test/story",
+    )
+    assert page.canonical == "https://gazette.test/docs/pier"
+    assert page.description == "A pier."
+    assert json.loads(page.json_ld or "") == [{"@type": "Thing", "url": "https://gazette.test/x"}]
