@@ -1,6 +1,9 @@
 """Content codings, undone under a cap on the output."""
 
 import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 
 import brotli
 
@@ -8,6 +11,8 @@ from stream.records import zstd
 
 ACCEPTED = "gzip, deflate, br, zstd"
 GZIP_MAGIC = b"\x1f\x8b"
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_MAX_MEMBERS = 256
 
 
 def content_of(raw: bytes, content_encoding: str, limit: int, *, ended: bool) -> tuple[bytes, str | None]:
@@ -16,11 +21,11 @@ def content_of(raw: bytes, content_encoding: str, limit: int, *, ended: bool) ->
     A coding's own end marker outranks `ended`: some servers give the uncompressed size as the length, then close.
     """
     body, whole = raw, ended
-    for coding in reversed(content_encoding.lower().replace("\n", ",").split(",")[:4]):
+    for coding in _last_first(content_encoding):
         if len(body) > limit:
             break
         try:
-            body, whole = _undo_one(body, coding.strip(), limit + 1) or (body, whole)
+            body, whole = _undo_one(body, coding, limit + 1) or (body, whole)
         except (zlib.error, brotli.error, zstd.ZstdError):
             return b"", "bad-compression"
     if len(body) > limit:
@@ -28,16 +33,23 @@ def content_of(raw: bytes, content_encoding: str, limit: int, *, ended: bool) ->
     return (body, None) if whole else (b"", "truncated")
 
 
+def start_of(raw: bytes, content_encoding: str, size: int) -> bytes:
+    """As much of the content's first `size` bytes as the start of a body gives."""
+    with suppress(zlib.error, brotli.error, zstd.ZstdError):
+        for coding in _last_first(content_encoding):
+            raw = (_undo_one(raw, coding, size) or (raw, False))[0]
+        return raw[:size]
+    return b""
+
+
+def _last_first(content_encoding: str) -> list[str]:
+    return [coding.strip() for coding in reversed(content_encoding.lower().replace("\n", ",").split(",")[:4])]
+
+
 def _undo_one(body: bytes, coding: str, limit: int) -> tuple[bytes, bool] | None:
     """None where there is nothing to undo: servers put charsets in this header, and label plain bodies gzip."""
     if coding in ("gzip", "x-gzip") and body.startswith(GZIP_MAGIC):
-        content = b""
-        while True:
-            member = zlib.decompressobj(zlib.MAX_WBITS | 16)
-            content += member.decompress(body, limit - len(content))
-            body = member.unused_data
-            if len(content) >= limit or not body.startswith(GZIP_MAGIC):
-                return content, member.eof
+        return _undo_members(body, limit, GZIP_MAGIC, lambda: zlib.decompressobj(zlib.MAX_WBITS | 16))
     if coding == "deflate" and body:
         wrapped = body[0] & 0x0F == 8 and int.from_bytes(body[:2]) % 31 == 0
         inflater = zlib.decompressobj(zlib.MAX_WBITS if wrapped else -zlib.MAX_WBITS)
@@ -46,6 +58,17 @@ def _undo_one(body: bytes, coding: str, limit: int) -> tuple[bytes, bool] | None
         decoder = brotli.Decompressor()
         return decoder.process(body, output_buffer_limit=limit), decoder.is_finished()
     if coding == "zstd" and body:
-        frame = zstd.ZstdDecompressor()
-        return frame.decompress(body, max_length=limit), frame.eof
+        return _undo_members(body, limit, _ZSTD_MAGIC, zstd.ZstdDecompressor)
     return None
+
+
+def _undo_members(body: bytes, limit: int, magic: bytes, start: Callable[[], Any]) -> tuple[bytes, bool]:
+    """A server that flushes as it goes sends several whole streams, one after another."""
+    parts = []
+    for _ in range(_MAX_MEMBERS):
+        member = start()
+        parts.append(member.decompress(body, limit))
+        body, limit = member.unused_data, limit - len(parts[-1])
+        if limit <= 0 or not body.startswith(magic):
+            return b"".join(parts), member.eof
+    return b"", False

@@ -1,17 +1,26 @@
 """What a response is to the crawl: a page, a list of URLs, a redirect, or none of these."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 
 import msgspec
+from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser
 
-from crawler.links import links_of
+from crawler import blocks, codings, listings, wishes
+from crawler.kinds import GZIP, HTML, TEXT, XML, Wanted
+from crawler.links import MAX_LINKS, Markup, read_markup, read_refresh
+from crawler.listings import Entry
 from crawler.response import Response
+from crawler.settings import FetchSettings
+from frontier.retries import BLOCKED
+from frontier.urls import key_of
 from stream.decode import decode, media_type, parse
 from stream.errors import Drop
 from stream.records import PAGE
 
-_HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
+LISTING = "listing"
+_PROMPT_REFRESH = 5
+"""A page that waits longer than this many seconds before it moves on is meant to be read."""
 
 
 class Content(msgspec.Struct, frozen=True):
@@ -19,28 +28,89 @@ class Content(msgspec.Struct, frozen=True):
     content_type: str | None = None
     """As the stream should read it, which may differ from what the server said."""
     links: list[str] = []
+    nofollow: list[str] = []
+    """Links that we are asked not to follow."""
     listings: list[str] = []
     """Sitemaps and feeds that it names."""
+    entries: Sequence[Entry] = ()
+    """Of a sitemap or feed: its links or listings, with their priority and date."""
     redirect: str | None = None
     signals: tuple[str, ...] = ()
     tree: LexborHTMLParser | None = None
 
 
-def is_wanted(content_type: str | None, *, listing: bool, extra_types: Collection[str]) -> bool:
-    kind = media_type(content_type)
-    return listing or not kind or kind in _HTML_TYPES or kind == "text/plain" or kind in extra_types
-
-
-def examine(response: Response, *, listing: bool, extra_types: Collection[str]) -> Content:
+def examine(response: Response, wanted: Wanted, settings: FetchSettings, site_signals: tuple[str, ...] = ()) -> Content:
     if response.refused:
         return Content(response.refused, response.content_type)
     if not 200 <= response.status < 300:
-        return Content(f"http-{response.status}", response.content_type)
-    if media_type(response.content_type) in extra_types:
-        return Content(PAGE, response.content_type)
+        outcome = BLOCKED if blocks.is_blocking_error(response) else f"http-{response.status}"
+        return Content(outcome, response.content_type)
     try:
-        encoding, text = decode(response.body, response.content_type, response.url)
-        tree = parse(text, response.content_type)
+        kind = wanted.kind(response.body, response.content_type)
+        if kind not in wanted.extra_types and (found := _as_listing(response, kind, wanted)):
+            return found
+        if len(response.body) > settings.max_bytes:
+            raise Drop("too-large")
+        if kind is None or (kind not in (HTML, TEXT) and kind not in wanted.extra_types):
+            raise Drop("unsupported-type")
+        return _as_page(response, kind, settings, site_signals)
     except Drop as drop:
         return Content(drop.reason, response.content_type)
-    return Content(PAGE, response.content_type, links_of(tree, response.url, encoding), tree=tree)
+
+
+def _as_listing(response: Response, kind: str | None, wanted: Wanted) -> Content | None:
+    body = response.body
+    if kind == GZIP and wanted.listing:
+        body, refused = codings.content_of(body, "gzip", listings.MAX_BYTES, ended=True)
+        if refused:
+            raise Drop(refused)
+    elif kind != XML and not (kind == TEXT and wanted.listing):
+        return None
+    text = decode(body, response.content_type, response.url)[1]
+    listing = listings.read_xml(text, response.url) or listings.read_lines(text)
+    if listing is None:
+        return None
+    entries = listing.entries[:MAX_LINKS]
+    urls = [entry.url for entry in entries]
+    return Content(
+        LISTING if len(listing.entries) <= MAX_LINKS else "too-many-links",
+        response.content_type,
+        links=[] if listing.kind == "index" else urls,
+        listings=urls if listing.kind == "index" else [],
+        entries=entries,
+    )
+
+
+def _as_page(response: Response, kind: str, settings: FetchSettings, site_signals: tuple[str, ...]) -> Content:
+    url, content_type = response.url, _retyped(response.content_type, kind)
+    markup, tree, redirect = Markup(), None, None
+    if kind == HTML and kind not in settings.media_types:
+        encoding, text = decode(response.body, content_type, url)
+        tree = parse(text)
+        markup = read_markup(tree, url, encoding)
+        if blocks.is_block(response, text, tree, len(markup.links)):
+            raise Drop(BLOCKED)
+        refresh = response.headers.get("refresh") or markup.refresh
+        if refresh and (move := read_refresh(refresh, markup.base, encoding)) and key_of(move[1]) != key_of(url):
+            markup.links.append(move[1])
+            redirect = move[1] if move[0] <= _PROMPT_REFRESH else None
+    asked = wishes.of_page(response.headers, markup.metas, site_signals)
+    if len(markup.links) > MAX_LINKS:
+        outcome = "too-many-links"
+    elif asked.noindex:
+        outcome = "noindex"
+    elif settings.skip_opted_out and not wishes.OPT_OUTS.isdisjoint(asked.signals):
+        outcome = "opted-out"
+    else:
+        outcome = PAGE
+    links = markup.links[:MAX_LINKS]
+    content = Content(outcome, content_type, links, markup.nofollow, markup.feeds, (), redirect, asked.signals, tree)
+    return replace(content, links=[], listings=[], nofollow=links + markup.nofollow) if asked.nofollow else content
+
+
+def _retyped(content_type: str | None, kind: str) -> str | None:
+    """The true type, with the server's parameters, since they may name the encoding."""
+    if media_type(content_type) == kind:
+        return content_type
+    _, semicolon, parameters = (content_type or "").partition(";")
+    return kind + semicolon + parameters

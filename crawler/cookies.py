@@ -1,9 +1,13 @@
 """The cookies of one host."""
 
+import re
+
 from aiohttp import CookieJar
 from yarl import URL
 
 _MAX_COOKIES = 100
+_MAX_COOKIE_LENGTH = 4096
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
 class Cookies:
@@ -17,7 +21,15 @@ class Cookies:
         return "; ".join(f"{cookie.key}={cookie.coded_value}" for cookie in cookies.values())
 
     def take(self, url: str, set_cookie: str) -> None:
-        if self._jar is None or len(self._jar) > _MAX_COOKIES:
+        if self._jar is None:
             # `unsafe` only lets hosts that are IP addresses have cookies.
             self._jar = CookieJar(unsafe=True, quote_cookie=False)
-        self._jar.update_cookies_from_headers(set_cookie.split("\n"), URL(url, encoded=True))
+        # The client sends headers as UTF-8, and refuses one with a control character.
+        lines = set_cookie.encode("latin-1").decode(errors="ignore").split("\n")[:_MAX_COOKIES]
+        usable = [line for line in lines if len(line) <= _MAX_COOKIE_LENGTH and not _CONTROL.search(line)]
+        self._jar.update_cookies_from_headers(usable, URL(url, encoded=True))
+        if len(self._jar) > _MAX_COOKIES:
+            # A new jar, since the old one keeps a slot for every path. A session is an early, site-wide cookie.
+            kept = [(cookie.key, cookie) for cookie in self._jar if cookie["path"] == "/"][: _MAX_COOKIES // 2]
+            self._jar = CookieJar(unsafe=True, quote_cookie=False)
+            self._jar.update_cookies(kept, URL(url, encoded=True))

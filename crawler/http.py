@@ -4,31 +4,33 @@ import asyncio
 import re
 import ssl
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from time import monotonic
 from urllib.parse import quote_from_bytes
 
 import aiohttp
+from aiohttp.http import HttpProcessingError
 from yarl import URL
 
-from crawler import codings
+from crawler import blocks, codings, heads, listings
 from crawler.addresses import Addresses, PrivateAddress
+from crawler.kinds import Wanted
 from crawler.response import Response
 from crawler.settings import FetchSettings
 from frontier.retries import Failure
+from stream.decode import media_type
+from stream.errors import Drop
 
-_MAX_HEADER_BYTES = 128 * 1024
 _CONNECT_TIMEOUT = 10.0
+_GLANCE_SECONDS = 2.0
 _SMALL_BODY = 16 * 1024
 """An unwanted body up to this size costs less to read than a new connection would."""
-_LARGE_BODY = 1024 * 1024
-_LARGE_BODIES_AT_ONCE = 16
+_LARGE_BODIES = {2**20: 16, 2**24: 2}
+"""How many bodies may be past each size at once. It bounds the memory that endless bodies can take together."""
 _ASCII = bytes(range(32, 127))
 _SECONDS = re.compile(r"\d{1,9}(\.\d+)?")
-
-Wanted = Callable[[str | None], bool]
-"""Given a Content-Type, whether to download the body."""
 
 
 def header_map(pairs: Iterable[tuple[bytes, bytes]]) -> dict[str, str]:
@@ -63,10 +65,10 @@ class Client:
     def __init__(self, settings: FetchSettings, addresses: Addresses) -> None:
         self._settings = settings
         self._addresses = addresses
-        self._large_bodies = asyncio.Semaphore(_LARGE_BODIES_AT_ONCE)
+        self._large_bodies = [(size, asyncio.Semaphore(count)) for size, count in _LARGE_BODIES.items()]
         self._session = aiohttp.ClientSession(
             # No limit here: a node leases only the hosts it has room for, so no request waits for the pool.
-            connector=aiohttp.TCPConnector(limit=0, resolver=addresses, use_dns_cache=False, keepalive_timeout=12),
+            connector=heads.Connector(limit=0, resolver=addresses, use_dns_cache=False, keepalive_timeout=12),
             headers={
                 "User-Agent": settings.user_agent,
                 "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
@@ -75,9 +77,9 @@ class Client:
             timeout=aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_TIMEOUT),
             cookie_jar=aiohttp.DummyCookieJar(),
             auto_decompress=False,
-            max_line_size=_MAX_HEADER_BYTES,
-            max_field_size=_MAX_HEADER_BYTES,
-            max_headers=512,
+            max_line_size=heads.MAX_HEAD_BYTES,
+            max_field_size=heads.MAX_HEAD_BYTES,
+            max_headers=heads.MAX_HEADERS,
         )
         # aiohttp would repeat a dropped GET at once, inside the host's pause. It has no public switch for this.
         self._session._retry_connection = False
@@ -95,10 +97,7 @@ class Client:
         except (OSError, ValueError):
             return Failure("dns")
 
-    async def get(
-        self, url: str, headers: Mapping[str, str], wanted: Wanted, *, first_bytes: int | None = None
-    ) -> Response | Failure:
-        """With `first_bytes`, a longer body is cut there instead of being refused."""
+    async def get(self, url: str, headers: Mapping[str, str], wanted: Wanted) -> Response | Failure:
         started = monotonic()
         try:
             async with (
@@ -106,7 +105,7 @@ class Client:
                 self._session.get(URL(url, encoded=True), headers=headers, allow_redirects=False) as reply,
             ):
                 received = header_map(reply.raw_headers)
-                body, refused = await self._content(reply, received, wanted, first_bytes)
+                body, refused = await self._content(reply, received, wanted)
         except (aiohttp.ClientError, OSError, ValueError) as error:
             return Failure(_reason(error))
         if refused == "truncated":
@@ -114,43 +113,75 @@ class Client:
         return Response(url, reply.status, received, body, monotonic() - started, refused)
 
     async def _content(
-        self, reply: aiohttp.ClientResponse, headers: dict[str, str], wanted: Wanted, first_bytes: int | None
+        self, reply: aiohttp.ClientResponse, headers: dict[str, str], wanted: Wanted
     ) -> tuple[bytes, str | None]:
-        declared = headers.get("content-length", "")
+        declared, coding = headers.get("content-length", ""), headers.get("content-encoding", "")
         length = int(declared) if declared.isdecimal() and len(declared) < 19 else None
-        succeeded = 200 <= reply.status < 300
-        if not succeeded or not wanted(headers.get("content-type")):
+        content_type = headers.get("content-type", "").rpartition("\n")[2]
+        if not 200 <= reply.status < 300:
+            return await self._start_of_error(reply, length, coding), None
+        if not wanted.by_type(content_type):
             if length is not None and length <= _SMALL_BODY:
-                await self._read(reply, _SMALL_BODY)
-            return b"", "unsupported-type" if succeeded else None
+                await self._glance(reply, _SMALL_BODY)
+            return b"", "unsupported-type"
+        if size := wanted.first_bytes:
+            raw, ended = await self._read(reply, size)
+            if len(raw) > size or len(start := codings.start_of(raw, coding, size)) >= size:
+                return codings.start_of(raw, coding, size), None
+            return (start, None) if ended and not coding else codings.content_of(raw, coding, size, ended=ended)
         limit = self._settings.max_bytes
-        if length is not None and length > limit and not first_bytes:
+        if wanted.listing and media_type(content_type) != "text/html":
+            limit = listings.MAX_BYTES
+        if length is not None and length > limit:
             return b"", "too-large"
-        raw, ended = await self._read(reply, first_bytes or limit)
-        coding = headers.get("content-encoding", "")
-        if first_bytes and not coding and len(raw) > first_bytes:
-            return raw[:first_bytes], None
-        body, refused = codings.content_of(raw, coding, limit, ended=ended)
-        return body[:first_bytes], refused
+        try:
+            raw, ended = await self._read(
+                reply, limit, lambda raw: wanted.by_start(codings.start_of(raw, coding, _SMALL_BODY), content_type)
+            )
+        except Drop as drop:
+            return b"", drop.reason
+        return codings.content_of(raw, coding, limit, ended=ended)
 
-    async def _read(self, reply: aiohttp.ClientResponse, limit: int) -> tuple[bytes, bool]:
+    async def _start_of_error(self, reply: aiohttp.ClientResponse, length: int | None, coding: str) -> bytes:
+        if reply.status in blocks.STATUSES:
+            return codings.start_of(await self._glance(reply, blocks.MAX_BYTES), coding, blocks.MAX_BYTES)
+        if length is not None and length <= _SMALL_BODY:
+            await self._glance(reply, _SMALL_BODY)
+        return b""
+
+    async def _glance(self, reply: aiohttp.ClientResponse, limit: int) -> bytes:
+        """Reads a body that the outcome does not depend on, unless it is slow to come."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(min(_GLANCE_SECONDS, self._settings.timeout / 2)):
+                return (await self._read(reply, limit))[0]
+        return b""
+
+    async def _read(
+        self, reply: aiohttp.ClientResponse, limit: int, is_worth_it: Callable[[bytes], bool] | None = None
+    ) -> tuple[bytes, bool]:
         """Up to a little over `limit` bytes, and whether the body ended as its headers promised."""
         chunks: list[bytes] = []
         size = 0
-        is_large = False
+        held: list[asyncio.Semaphore] = []
         try:
             while size <= limit and (chunk := await reply.content.readany()):
                 chunks.append(chunk)
                 size += len(chunk)
-                if size > _LARGE_BODY and not is_large:
-                    # Bounds the memory that many endless bodies can take together.
-                    is_large = await self._large_bodies.acquire()
-        except aiohttp.ClientPayloadError:
+                if size <= _SMALL_BODY or reply.content.at_eof():
+                    continue
+                if is_worth_it and not is_worth_it(b"".join(chunks)):
+                    raise Drop("unsupported-type")
+                is_worth_it = None
+                for threshold, places in self._large_bodies[len(held) :]:
+                    if threshold < size <= limit:
+                        await places.acquire()
+                        held.append(places)
+        except (aiohttp.ClientPayloadError, aiohttp.ClientOSError, HttpProcessingError):
             # aiohttp raises before it hands over what it had buffered.
             return b"".join(chunks) + reply.content._read_nowait(-1), False
         finally:
-            if is_large:
-                self._large_bodies.release()
+            for places in held:
+                places.release()
         return b"".join(chunks), size <= limit
 
 

@@ -5,16 +5,17 @@ from datetime import UTC, datetime
 from mimetypes import guess_type
 from pathlib import Path
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 from xxhash import xxh3_64_intdigest
 
 from crawler import warc
-from crawler.content import examine, is_wanted
+from crawler.content import examine
+from crawler.kinds import Wanted
 from crawler.response import Response
 from crawler.settings import FetchSettings
 from frontier.description import CrawlError
 from frontier.urls import host_of, key_of, resolve
-from stream.records import PAGE, Fetched, compress, page_id
+from stream.records import PAGE, ArchiveNote, Fetched, compress, page_id
 
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
 _WARC_SUFFIXES = (".warc", ".warc.gz")
@@ -35,8 +36,9 @@ def find_files(paths: Sequence[Path], extra_types: Collection[str]) -> list[Path
 
 def read(file: Path, crawl: str, settings: FetchSettings) -> Iterator[Fetched]:
     if warc.is_warc(file):
-        for response, fetched_at in warc.read(file, settings.max_bytes):
-            yield _record(response, fetched_at, crawl, settings)
+        for response, fetched_at, note in warc.read(file, settings.max_bytes):
+            record = _record(response, fetched_at, crawl, settings, note.signals if note else ())
+            yield _as_noted(record, note) if note else record
         return
     status = file.stat()
     kind = "text/html" if file.suffix.lower() in _HTML_SUFFIXES else guess_type(file.name)[0]
@@ -56,12 +58,20 @@ def _is_known(file: Path, extra_types: Collection[str]) -> bool:
     return name.endswith(_HTML_SUFFIXES + _WARC_SUFFIXES) or guess_type(name)[0] in extra_types
 
 
-def _record(response: Response, fetched_at: datetime, crawl: str, settings: FetchSettings) -> Fetched:
-    url, extra_types = response.url, settings.media_types
+def _as_noted(record: Fetched, note: ArchiveNote) -> Fetched:
+    """A body that we did not archive cannot be judged again, so the crawl's verdict stands."""
+    is_verdict = note.outcome != PAGE and not record.body
+    return replace(record, **asdict(note) | ({} if is_verdict else {"outcome": record.outcome}))
+
+
+def _record(
+    response: Response, fetched_at: datetime, crawl: str, settings: FetchSettings, signals: tuple[str, ...] = ()
+) -> Fetched:
+    url, wanted = response.url, Wanted(settings.media_types)
     host = host_of(url) if url.startswith("http") else ""
-    if response.status < 300 and not is_wanted(response.content_type, listing=False, extra_types=extra_types):
+    if response.status < 300 and not wanted.by_type(response.content_type):
         response = replace(response, refused="unsupported-type")
-    content = examine(response, listing=False, extra_types=extra_types)
+    content = examine(response, wanted, settings, signals)
     reference = response.location or content.redirect
     # The content stands in for the visit number: each distinct capture is a page, and importing it again adds nothing.
     visit = xxh3_64_intdigest(response.body, seed=response.status)

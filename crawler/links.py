@@ -1,15 +1,111 @@
-"""The links of a page."""
+"""What a page's markup says to a crawler: its links, its feeds, a refresh, and its meta tags."""
 
-from selectolax.lexbor import LexborHTMLParser
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice
+from urllib.parse import quote_from_bytes
+
+import msgspec
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from frontier.urls import resolve
 
 MAX_LINKS = 100_000
 
+_QUERY = "[href],meta,frame,iframe"
+_FOLLOWED_RELATIONS = frozenset({"canonical", "next", "prev"})
+_FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
+# Blogs give each post a feed of its comments, which would double the requests and list nothing new.
+_COMMENTS = re.compile(r"[ck]omm?ent(?:s\b|ar|aire)|评论|評論|コメント", re.IGNORECASE)
+_REFRESH = re.compile(
+    r"""\s*+(\d{1,9})?[\d.]*+\s*+[;,]?\s*+(?:url\s*+=\s*+)?(?:'([^']*)|"([^"]*)|(.*))""", re.IGNORECASE | re.DOTALL
+)
+_ASCII = bytes(range(32, 127))
 
-def links_of(tree: LexborHTMLParser, url: str, encoding: str) -> list[str]:
-    base = tree.css_first("base[href]")
-    base_url = (base and resolve(base.attributes["href"] or "", url)) or url
+
+class Markup(msgspec.Struct):
+    links: list[str] = []
+    """At most one more than MAX_LINKS."""
+    nofollow: list[str] = []
+    feeds: list[str] = []
+    refresh: str | None = None
+    metas: list[tuple[str, str]] = []
+    """Each name, in lower case, with its content."""
+    base: str = ""
+
+
+def read_markup(tree: LexborHTMLParser, url: str, encoding: str) -> Markup:
+    found = Markup()
+    links: list[str] = []
+    nofollow: list[str] = []
+    feeds: list[str] = []
+    for node in tree.css(_QUERY):
+        tag, attributes = node.tag, node.attributes
+        href = attributes.get("href")
+        if tag == "a" or tag == "area":
+            if href:
+                relation = attributes.get("rel")
+                (nofollow if relation and "nofollow" in relation.lower() else links).append(href)
+        elif tag == "meta":
+            name = (attributes.get("name") or attributes.get("http-equiv") or "").strip().lower()
+            content = attributes.get("content") or ""
+            if name != "refresh":
+                found.metas.append((name, content))
+            elif not found.refresh and not _in_noscript(node):
+                found.refresh = content
+        elif tag == "link" and href:
+            relations = (attributes.get("rel") or "").lower().split()
+            if not _FOLLOWED_RELATIONS.isdisjoint(relations):
+                links.append(href)
+            elif "sitemap" in relations or (
+                (attributes.get("type") or "").lower().startswith(_FEED_TYPES)
+                and not _COMMENTS.search(f"{attributes.get('title')} {href}")
+            ):
+                feeds.append(href)
+        elif tag == "base":
+            found.base = found.base or resolve(href or "", url) or url
+        elif tag in ("frame", "iframe") and (source := attributes.get("src")):
+            links.append(source)
+    base = found.base = found.base or url
+    found.links, found.nofollow, found.feeds = (_resolved(own, base, encoding) for own in (links, nofollow, feeds))
+    return found
+
+
+def read_refresh(value: str, base: str, encoding: str) -> tuple[int, str] | None:
+    """The seconds and the target of a Refresh header or meta tag."""
+    match = _REFRESH.match(value)
+    reference = match and (match[2] or match[3] or match[4] or "").strip()
+    targets = _resolved([reference], base, encoding) if reference else []
+    return (int(match[1] or 0), targets[0]) if match and targets else None
+
+
+def _resolved(references: Iterable[str], base: str, encoding: str) -> list[str]:
     # Pages repeat most of their links, and resolving is the costly part.
-    references = dict.fromkeys((node.attrs["href"] or "").partition("#")[0] for node in tree.css("a[href],area[href]"))
-    return [link for reference in list(references)[:MAX_LINKS] if (link := resolve(reference, base_url))]
+    distinct: Iterable[str] = dict.fromkeys([reference.partition("#")[0] for reference in references])
+    if not encoding.startswith("utf"):
+        distinct = (own if own.isascii() else _with_legacy_query(own, encoding) for own in distinct)
+    return [link for reference in islice(distinct, MAX_LINKS + 1) if (link := resolve(reference, base))]
+
+
+def _with_legacy_query(reference: str, encoding: str) -> str:
+    """Browsers send a link's path in UTF-8, and its query in the encoding of the page."""
+    path, mark, query = reference.strip(" \t\r\n").partition("?")
+    with suppress(LookupError):
+        query = "".join(own if own.isascii() else _escaped(own, encoding) for own in query)
+    return path + mark + query
+
+
+def _escaped(character: str, encoding: str) -> str:
+    try:
+        return quote_from_bytes(character.encode(encoding), _ASCII)
+    except UnicodeEncodeError:
+        return f"%26%23{ord(character)}%3B"
+
+
+def _in_noscript(node: LexborNode) -> bool:
+    """A refresh there leads to a page that only says to turn JavaScript on."""
+    parent = node.parent
+    while parent is not None and parent.tag != "noscript":
+        parent = parent.parent
+    return parent is not None

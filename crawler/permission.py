@@ -10,12 +10,13 @@ import time
 
 import msgspec
 
-from crawler import robots
+from crawler import robots, wishes
+from crawler.kinds import Wanted
 from crawler.outbox import Outbox
 from crawler.requester import Requester
 from crawler.robots import File, Robots
 from frontier.lease import Lease
-from frontier.retries import LONGEST_PAUSE, Failure
+from frontier.retries import LONGEST_PAUSE, Failure, blames_origin
 from frontier.store import Store
 from frontier.task import Task
 from frontier.urls import host_of, origin_of, resolve
@@ -23,6 +24,7 @@ from frontier.urls import host_of, origin_of, resolve
 BOARD = "robots"
 ERRAND_LIFETIME = 2 * LONGEST_PAUSE
 _MAX_SITEMAPS = 1000
+_ANY_FILE = Wanted(first_bytes=robots.MAX_BYTES)
 
 KnownRobots = dict[str, tuple[float, Robots]]
 """By origin, with the monotonic time at which each expires."""
@@ -46,6 +48,30 @@ class Permission:
                 return rules
             found = await self._collect(origin) if self._awaits_errand(origin) else await self._ask(origin, requester)
             return self._learn(origin, found) if isinstance(found, File) else found
+
+    async def learn_reservations(self, url: str, rules: Robots, requester: Requester) -> Failure | None:
+        """Asks once for the origin's tdmrep.json. A failure is returned only if it is the whole host's."""
+        address = origin_of(url) + wishes.TDM_PATH
+        async with self._asking:
+            for _ in range(robots.MAX_REDIRECTS):
+                if rules.tdm_rules is not None or host_of(address) != self._lease.host or not rules.allows(address):
+                    break
+                result = await requester.get(address, _ANY_FILE)
+                if isinstance(result, Failure):
+                    if blames_origin(result):
+                        return result
+                    break
+                if result.location and (target := resolve(result.location, address)):
+                    address = target
+                else:
+                    rules.tdm_rules = wishes.tdm_rules(result.body)
+            rules.tdm_rules = rules.tdm_rules or []
+        return None
+
+    def signals(self, url: str) -> tuple[str, ...]:
+        """What the site's own files say about a URL whose rules are known."""
+        known = self._known.get(origin_of(url))
+        return known[1].signals(url) if known else ()
 
     async def run_errand(self, task: Task, requester: Requester) -> None:
         found = self._lease.death(task.url) or await self._follow(task.url, task.hops, task.errand, requester)
@@ -80,7 +106,7 @@ class Permission:
             if host_of(url) != self._lease.host:
                 self._outbox.findings.tasks.append(Task(url, hops=hops, errand=errand))
                 return None
-            result = await requester.get(url, lambda _: True, first_bytes=robots.MAX_BYTES)
+            result = await requester.get(url, _ANY_FILE)
             target = None if isinstance(result, Failure) or not result.location else resolve(result.location, url)
             if target is None:
                 found = robots.interpret(result)

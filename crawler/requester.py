@@ -5,13 +5,15 @@ from time import monotonic
 
 import msgspec
 
+from crawler.blocks import is_blocking_error
 from crawler.cookies import Cookies
 from crawler.gates import AddressGate, RateGate, sleep_until
-from crawler.http import Client, Wanted, retry_after
+from crawler.http import Client, retry_after
+from crawler.kinds import Wanted
 from crawler.response import Response
 from crawler.settings import FetchSettings
 from frontier.lease import Lease
-from frontier.retries import Failure
+from frontier.retries import BLOCKED, Failure
 
 _UNPACED_DELAY = 0.01
 """Below this delay, booking an address's turn would take longer than the turn."""
@@ -36,7 +38,7 @@ class Requester:
         self._cookies = cookies
         self._last_response = lease.last_response
 
-    async def get(self, url: str, wanted: Wanted, *, first_bytes: int | None = None) -> Response | Failure:
+    async def get(self, url: str, wanted: Wanted) -> Response | Failure:
         lease, client = self._lease, self._network.client
         address = await client.address(lease.host)
         if isinstance(address, Failure):
@@ -44,7 +46,7 @@ class Requester:
         await self._wait_for_turn(address)
         self.in_flight = True
         try:
-            result = await client.get(url, self._headers(url), wanted, first_bytes=first_bytes)
+            result = await client.get(url, self._headers(url), wanted)
         finally:
             self.in_flight = False
             lease.responded()
@@ -54,7 +56,8 @@ class Requester:
         if set_cookie := result.headers.get("set-cookie"):
             self._cookies.take(url, set_cookie)
         if result.status in (408, 429) or result.status >= 500:
-            return Failure(f"http-{result.status}", result.status, retry_after(result.headers))
+            reason = BLOCKED if is_blocking_error(result) else f"http-{result.status}"
+            return Failure(reason, result.status, retry_after(result.headers))
         return result
 
     async def _wait_for_turn(self, address: str) -> None:

@@ -1,8 +1,15 @@
 """A server's answer, from the network or from an archive."""
 
 from collections.abc import Mapping
+from http import HTTPStatus
 
 import msgspec
+
+_MAX_HEAD_BYTES = 64 * 1024
+_NOT_ARCHIVED = ("set-cookie", "set-cookie2")
+"""They may hold a session, which is a credential."""
+_OF_TRANSFER = ("content-encoding", "transfer-encoding", "content-length")
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
 class Response(msgspec.Struct, frozen=True):
@@ -11,7 +18,7 @@ class Response(msgspec.Struct, frozen=True):
     headers: Mapping[str, str]
     """Names are in lower case. The values of a repeated header are joined by line feeds."""
     body: bytes = b""
-    """With content codings undone. Empty unless the status is 2xx."""
+    """With content codings undone. Of an error, at most the start."""
     seconds: float | None = None
     refused: str | None = None
     """Why the body was not taken."""
@@ -19,6 +26,15 @@ class Response(msgspec.Struct, frozen=True):
     @property
     def content_type(self) -> str | None:
         return self.headers.get("content-type", "").rpartition("\n")[2] or None
+
+    def head(self) -> bytes:
+        """For an archive. The body is kept decoded, so the headers that described its transfer are renamed."""
+        head = f"HTTP/1.1 {self.status} {_PHRASES.get(self.status, 'Unknown')}\r\n"
+        for name, values in self.headers.items():
+            for value in values.split("\n") if name not in _NOT_ARCHIVED else ():
+                if len(head) + len(name) + len(value) < _MAX_HEAD_BYTES:
+                    head += f"{'x-crawler-' if name in _OF_TRANSFER else ''}{name}: {value}\r\n"
+        return head.encode("latin-1", "replace")
 
     @property
     def location(self) -> str | None:

@@ -10,6 +10,9 @@ from stream.records import MAX_BODY_BYTES
 
 PRODUCT_TOKEN = "crawlstream"
 
+_HeaderName = Annotated[str, Meta(pattern=r"^[\w-]+\Z")]
+_HeaderValue = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f]*\Z")]
+
 
 class FetchSettings(msgspec.Struct, frozen=True, kw_only=True):
     connections: Annotated[int, Meta(ge=1, le=100_000)] = 2000
@@ -21,9 +24,12 @@ class FetchSettings(msgspec.Struct, frozen=True, kw_only=True):
     allow_network: tuple[str, ...] = ()
     dns: tuple[str, ...] = ()
     max_backlog_mb: Annotated[int, Meta(ge=1)] = 1024
+    skip_opted_out: bool = False
+    """Leaves out pages whose site reserves them from AI use or text mining."""
+    warc: bool = False
     media_types: tuple[str, ...] = ()
     """Types to download besides HTML and text, because a processor has a handler for them."""
-    headers: dict[str, dict[str, str]] = {}
+    headers: dict[str, dict[_HeaderName, _HeaderValue]] = {}
     """By host. They may hold secrets, so they stay on the node."""
 
     def __post_init__(self) -> None:

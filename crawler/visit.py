@@ -1,25 +1,26 @@
 """One URL, from its task to its rows and links."""
 
+import asyncio
 from datetime import UTC, datetime
-from functools import partial
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from crawler.content import Content, examine, is_wanted
+from crawler.content import LISTING, Content, examine
 from crawler.cookies import Cookies
+from crawler.kinds import Wanted
 from crawler.outbox import Outbox
 from crawler.permission import KnownRobots, Permission
 from crawler.recent import Recent
 from crawler.requester import Network, Requester
 from crawler.response import Response
+from frontier import scope, traps
 from frontier.lease import Lease
-from frontier.policy import MAX_HOPS
-from frontier.retries import LONGEST_PAUSE, Failure
+from frontier.policy import MAX_HOPS, NOFOLLOW
+from frontier.retries import BLOCKED, LONGEST_PAUSE, Failure
 from frontier.store import Store
 from frontier.task import Task
-from frontier.traps import Watch
 from frontier.urls import host_of, key_of, resolve, target_of
 from stream.records import PAGE, Fetched, compress, page_id
 
@@ -31,7 +32,7 @@ class Site(msgspec.Struct):
 
     robots: KnownRobots = {}
     cookies: Cookies = msgspec.field(default_factory=Cookies)
-    watch: Watch = msgspec.field(default_factory=Watch)
+    watch: traps.Watch = msgspec.field(default_factory=traps.Watch)
 
 
 class Workplace(msgspec.Struct, frozen=True):
@@ -51,7 +52,7 @@ class Visitor:
         self._lease = lease
         self._watch = site.watch
         self._outbox = workplace.outbox
-        self._extra_types = workplace.network.settings.media_types
+        self._settings = workplace.network.settings
         self._permission = Permission(lease, site.robots, workplace.store, workplace.outbox)
 
     async def visit(self, task: Task, requester: Requester) -> None:
@@ -76,18 +77,21 @@ class Visitor:
         """Redirects within the host are followed here, since some set a cookie and lead back to the same URL."""
         at, first = task, None
         while True:
-            result = await self._request(at, requester)
+            wanted = Wanted(self._settings.media_types, listing=at.listing or at.depth == 0)
+            result = await self._request(at, wanted, requester)
             if result is None:
                 return self._lease.postpone(task, _ERRAND_POLL)
             if isinstance(result, Failure):
                 return self.fail(task, result, at)
             first = first or result
-            content = examine(result, listing=at.listing or at.depth == 0, extra_types=self._extra_types)
-            if content.outcome == "blocked":
-                return self.fail(task, Failure(content.outcome, result.status), at)
-            self._lease.answered(at.url)
+            content = examine(result, wanted, self._settings, self._permission.signals(at.url))
+            if content.outcome == BLOCKED:
+                return self.fail(task, Failure(BLOCKED, result.status), at)
+            self._lease.answered(at.url, result.seconds or 0.0)
             reference = result.location or content.redirect
             if reference is None:
+                if at.listing and content.outcome != LISTING and content.tree and not await self._is_wanted_page(at):
+                    content = Content("not-a-listing", content.content_type)
                 return self._arrive(task, first, at, result, content)
             if (url := resolve(reference, at.url)) is None:
                 return self.fail(task, Failure("bad-redirect", result.status), at)
@@ -99,7 +103,7 @@ class Visitor:
                 self._record_redirect(task, first, url)
                 return self._lease.finish(task)
 
-    async def _request(self, at: Task, requester: Requester) -> Response | Failure | None:
+    async def _request(self, at: Task, wanted: Wanted, requester: Requester) -> Response | Failure | None:
         rules = self._lease.death(at.url) or await self._permission.rules(at.url, requester)
         if rules is None or isinstance(rules, Failure):
             return rules
@@ -107,8 +111,18 @@ class Visitor:
             return Failure("robots")
         if rules.crawl_delay > LONGEST_PAUSE:
             return Failure("crawl-delay-too-long")
-        wanted = partial(is_wanted, listing=at.listing, extra_types=self._extra_types)
+        is_unasked = self._settings.skip_opted_out and rules.tdm_rules is None
+        if is_unasked and (failure := await self._permission.learn_reservations(at.url, rules, requester)):
+            return failure
         return await requester.get(at.url, wanted)
+
+    async def _is_wanted_page(self, at: Task) -> bool:
+        """Sitemaps and feeds are let in from beyond the scope. One that turns out to be a page is judged again."""
+        policy, host, page = self._lease.policy, self._lease.host, replace(at, listing=False)
+        if policy.refusal(page, host):
+            return False
+        keys = scope.keys_of_link(page, host, policy.scope)
+        return policy.scope == "any" or bool(await asyncio.to_thread(self._place.store.in_scope, keys))
 
     def _may_follow(self, task: Task, target: Task) -> bool:
         """False hands the target to the frontier, which knows the scope and what has been seen."""
@@ -134,24 +148,38 @@ class Visitor:
             content.outcome,
             status=response.status,
             seconds=response.seconds,
-            size=len(response.body),
+            size=len(response.body) if response.status < 300 else 0,
             content_type=content.content_type,
             signals=content.signals,
             body=compress(response.body) if is_page else b"",
+            head=self._head(response),
         )
         if is_page:
             self._place.stored_ids.put(record.id, True)
-        if content.tree and content.tree.body and self._watch.wants(at):
-            content.tree.strip_tags(["script", "style"])
-            self._watch.score(at.url, content.tree.body.text(separator="\n"), self._lease.state.staleness)
-        self._outbox.offer(content.links, at.depth + 1, at.url, suspect=self._watch.last_was_stale)
-        hops = at.hops + 1 if at.listing else 0
-        depth = max(at.depth, 1) if at.listing else at.depth + 1
-        self._outbox.findings.tasks += [Task(url, depth, at.url, listing=True, hops=hops) for url in content.listings]
+        self._follow_links(at, content)
         self._lease.finish(task, page=is_page)
 
+    def _follow_links(self, at: Task, content: Content) -> None:
+        staleness, offer = self._lease.state.staleness, self._outbox.offer
+        if content.tree and content.tree.body and self._watch.wants(at, staleness):
+            content.tree.strip_tags(["script", "style"])
+            self._watch.score(at.url, content.tree.body.text(separator="\n"), staleness)
+        elif at.listing:
+            traps.score_listing(staleness, names_pages=bool(content.links))
+        # Listings go first, so that a feed which is also an ordinary link is known for what it is.
+        if content.entries:
+            offer(content.listings, max(at.depth, 1), at.url, listing=True, hops=at.hops + 1)
+        else:
+            offer(content.listings, at.depth + 1, at.url, listing=True)
+        offer(content.links, at.depth + 1, at.url, suspect=self._watch.last_was_stale and not content.entries)
+        offer(content.nofollow, at.depth + 1, at.url, hops=NOFOLLOW)
+
     def _record_redirect(self, task: Task, response: Response, target: str) -> None:
-        self._record(task, "redirect", status=response.status, seconds=response.seconds, redirect_to=target)
+        head = self._head(response)
+        self._record(task, "redirect", status=response.status, seconds=response.seconds, redirect_to=target, head=head)
+
+    def _head(self, response: Response) -> bytes:
+        return response.head() if self._settings.warc else b""
 
     def _record(self, task: Task, outcome: str, **details: Any) -> Fetched:
         record = Fetched(

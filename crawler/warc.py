@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any
 
+import msgspec
 from warcio.archiveiterator import ArchiveIterator
 from warcio.bufferedreaders import ChunkedDataReader
 from warcio.exceptions import ArchiveLoadFailed
@@ -17,6 +18,7 @@ from crawler import codings
 from crawler.http import header_map
 from crawler.response import Response
 from frontier.urls import resolve
+from stream.records import ArchiveNote
 
 log = logging.getLogger(__name__)
 
@@ -27,14 +29,14 @@ def is_warc(file: Path) -> bool:
     return False
 
 
-def read(file: Path, max_bytes: int) -> Iterator[tuple[Response, datetime]]:
+def read(file: Path, max_bytes: int) -> Iterator[tuple[Response, datetime, ArchiveNote | None]]:
     """Every HTTP response and resource, up to the first damage in the file."""
     try:
         with _open(file) as stream:
             for record in ArchiveIterator(stream):
                 url = resolve((record.rec_headers.get_header("WARC-Target-URI") or "").strip("<>"))
                 if url and record.rec_type in ("response", "resource"):
-                    yield _response(record, url, max_bytes), _date(record, file)
+                    yield _response(record, url, max_bytes), _date(record, file), _note(record)
     except (ArchiveLoadFailed, gzip.BadGzipFile, EOFError, zlib.error):
         log.warning("%s is cut short or damaged. The records before the damage were imported.", file)
 
@@ -60,6 +62,13 @@ def _response(record: Any, url: str, max_bytes: int) -> Response:
         return Response(url, status, headers, refused="truncated")
     body, refused = codings.content_of(raw, headers.get("content-encoding", ""), max_bytes, ended=True)
     return Response(url, status, headers, body, refused=refused)
+
+
+def _note(record: Any) -> ArchiveNote | None:
+    try:
+        return msgspec.json.decode(record.rec_headers.get_header(ArchiveNote.FIELD) or "", type=ArchiveNote)
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        return None
 
 
 def _date(record: Any, file: Path) -> datetime:

@@ -24,6 +24,8 @@ MAX_BATCH = 8
 _MAX_BATCH_WITHOUT_REQUESTS = 512
 _LONGEST_HELD_WAIT = 10.0
 _SOON = 0.1
+_SLOW_ANSWER = 1.0
+_MOST_EASED = 10
 
 
 class Outage(msgspec.Struct, omit_defaults=True):
@@ -117,12 +119,14 @@ class Lease:
         else:
             self.state.crawl_delays.pop(origin, None)
 
-    def answered(self, url: str) -> None:
+    def answered(self, url: str, seconds: float = 0.0) -> None:
         origin = origin_of(url)
         self.state.outages.pop(origin, None)
         if len(self.state.served) < 8:
             self.state.served.add(origin)
         self._slowdown = self._slowdown / 2 if self._slowdown > 0.05 else 0.0
+        if seconds > _SLOW_ANSWER:
+            self._ease(seconds)
 
     def finish(self, task: Task, *, page: bool = False) -> None:
         self.state.pages += page
@@ -144,9 +148,13 @@ class Lease:
         blames_origin = retries.blames_origin(failure)
         if blames_origin and not self.death(url):
             self._back_off(origin_of(url), failure)
+        elif not blames_origin and (failure.status or 0) >= 500:
+            self._ease(2 * self.pause)
         if self.death(url) or not retries.url_has_tries_left(failure, attempts):
             if blames_origin:
-                self.leave_out(task, UNREACHABLE, next_visit=True)
+                # Blocks are counted by host, so that the user knows whom to ask.
+                reason = f"{failure.reason} {self.host}" if failure.reason == retries.BLOCKED else UNREACHABLE
+                self.leave_out(task, reason, next_visit=True)
             else:
                 self.finish(task)
             return True
@@ -183,6 +191,11 @@ class Lease:
             return min(4 * len(self._reported) + self.concurrency, _MAX_BATCH_WITHOUT_REQUESTS)
         per_second = math.ceil(1 / self.pause) if self.pause else MAX_BATCH
         return max(FIRST_BATCH, min(per_second, MAX_BATCH)) * self.concurrency
+
+    def _ease(self, seconds: float) -> None:
+        """Gives a struggling host a longer pause, in proportion to the delay that the user chose."""
+        longest = min(_MOST_EASED * self.policy.delay_for(self.host), _LONGEST_HELD_WAIT)
+        self._slowdown = max(self._slowdown, min(seconds, longest))
 
     def _back_off(self, origin: str, failure: Failure) -> None:
         outage = self.state.outages.setdefault(origin, Outage())

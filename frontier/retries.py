@@ -7,6 +7,8 @@ import msgspec
 LONGEST_PAUSE = 3600.0
 """A host that asks for more than this, by Crawl-delay or Retry-After, is left alone."""
 
+BLOCKED = "blocked"
+
 
 class Failure(msgspec.Struct, frozen=True):
     """A fetch that gave no answer worth keeping."""
@@ -30,7 +32,7 @@ _RULES = {
     "timeout": _Rule(3, 3),
     "http-429": _Rule(6, 6),
     "http-503": _Rule(5, 6),
-    "blocked": _Rule(2, 4),
+    BLOCKED: _Rule(2, 4),
     "robots-unavailable": _Rule(8, 6),
     "http-408": _Rule(3),
     "disconnected": _Rule(4),

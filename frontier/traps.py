@@ -14,6 +14,7 @@ from frontier.urls import target_of
 SECTION_LIMIT = 700
 HOST_LIMIT = 1500
 _WHOLE_HOST = "*"
+_LISTINGS = "/listings"
 _REWARD = 10
 _MAX_SECTIONS = 32
 _UNWATCHED_PAGES = 30
@@ -24,7 +25,10 @@ _SEGMENT_WITH_DIGIT = re.compile(r".*\d.*")
 _DATE_OR_TOKEN = re.compile(r"(?<!\d)\d{4}[-/]\d\d?(?!\d)|(?<!\d)(?:19|20|21)\d\d[01]\d|(?=[a-z]*\d)[0-9a-z]{12}", re.I)
 _PLAIN_QUERY = re.compile(r"(?:\w+=\d{1,7})?")
 _WORD = re.compile(r"[\u2e80-\ud7ff]{1,2}|[^\W\u2e80-\ud7ff]+")
-_NO_DIGITS = bytes(range(48, 58))
+_NOISE = re.compile(r"\d|(?=\D*+\d)(?:[\da-f]+$|\w{12})", re.I)
+"""Numbers and tokens, which change while a page says the same."""
+_DIGITS = bytes(range(48, 58))
+_SHORT_LINE = 40
 
 
 def label(host: str) -> str:
@@ -42,13 +46,20 @@ def endless_path(url: str) -> bool:
 
 
 def is_cut(task: Task, staleness: dict[str, int]) -> bool:
-    if not staleness or task.depth == 0 or task.listing:
+    if not staleness or task.depth == 0:
         return False
+    if task.listing:
+        return staleness.get(_LISTINGS, 0) >= SECTION_LIMIT
     section = _section(task.url)
     if staleness.get(section, 0) >= SECTION_LIMIT:
         # Filters multiply so fast that their first few pages, which are new, already queue too many.
         return task.suspect or section.endswith("?")
     return task.suspect and staleness.get(_WHOLE_HOST, 0) >= HOST_LIMIT
+
+
+def score_listing(staleness: dict[str, int], *, names_pages: bool) -> None:
+    """Sitemaps that lead only to more sitemaps are a trap too."""
+    _score(staleness, _LISTINGS, stale=not names_pages)
 
 
 class Watch:
@@ -60,10 +71,13 @@ class Watch:
         self._bits = bytearray()
         self._lines = 0
 
-    def wants(self, task: Task) -> bool:
-        """Whether to read this page's text. Plain URLs are sampled, which makes their limit twenty times higher."""
+    def wants(self, task: Task, staleness: dict[str, int]) -> bool:
+        """Whether to read this page's text. Plain paths are sampled, which makes their limit twenty times higher."""
         self._pages += 1
-        return self._pages > _UNWATCHED_PAGES and (self._pages % _PLAIN_URL_SAMPLE == 0 or _looks_generated(task))
+        if self._pages <= _UNWATCHED_PAGES:
+            return False
+        is_doubted = "?" in task.url and _section(task.url) in staleness
+        return is_doubted or self._pages % _PLAIN_URL_SAMPLE == 0 or _looks_generated(task)
 
     def score(self, url: str, text: str, staleness: dict[str, int]) -> None:
         """Updates `staleness` with a page's text, given as one line for each run of text."""
@@ -72,25 +86,35 @@ class Watch:
         needed = 5 + 5 * query.count("&") + 2 * max(0, path.count("/") - 3)
         self.last_was_stale = not self._has_new_words(text, needed)
         for section in (_WHOLE_HOST, _section(url)):
-            if score := max(0, staleness.get(section, 0) + (1 if self.last_was_stale else -_REWARD)):
-                staleness[section] = score
-            else:
-                staleness.pop(section, None)
+            _score(staleness, section, stale=self.last_was_stale)
         if len(staleness) > _MAX_SECTIONS:
             del staleness[min(staleness, key=staleness.__getitem__)]
 
     def _has_new_words(self, text: str, needed: int) -> bool:
         if not self._bits or self._lines > _MEMORY_BITS // 4:
             self._bits, self._lines = bytearray(_MEMORY_BITS // 8), 0
-        bits, words = self._bits, 0
-        for line in set(text.encode(errors="replace").translate(None, _NO_DIGITS).split(b"\n")):
-            byte, bit = divmod(crc32(line) % _MEMORY_BITS, 8)
-            if not bits[byte] >> bit & 1:
-                bits[byte] |= 1 << bit
-                self._lines += 1
-                if words < needed:
-                    words += len(_WORD.findall(line[:2000].decode(errors="ignore")))
+        words = 0
+        for line in set(text.encode(errors="replace").split(b"\n")):
+            # Short lines that differ only in their digits are dates and counts, and would soon fill the memory.
+            if self._is_new(line if len(line) > _SHORT_LINE else line.translate(None, _DIGITS)) and words < needed:
+                own = [word for word in _WORD.findall(line[:2000].decode(errors="ignore")) if not _NOISE.match(word)]
+                words += len(own) if self._is_new("\0".join(own).encode() + b"\0") else 0
         return words >= needed
+
+    def _is_new(self, line: bytes) -> bool:
+        byte, bit = divmod(crc32(line) % _MEMORY_BITS, 8)
+        if self._bits[byte] >> bit & 1:
+            return False
+        self._bits[byte] |= 1 << bit
+        self._lines += 1
+        return True
+
+
+def _score(staleness: dict[str, int], section: str, *, stale: bool) -> None:
+    if score := max(0, staleness.get(section, 0) + (1 if stale else -_REWARD)):
+        staleness[section] = score
+    else:
+        staleness.pop(section, None)
 
 
 def _section(url: str) -> str:

@@ -42,9 +42,11 @@ def parse(text: str, content_type: str | None = None) -> LexborHTMLParser:
 def _too_deep(text: str) -> bool:
     """The parser's time is quadratic in the depth, and it cannot be interrupted."""
     unclosed: dict[str, int] = {}
-    for closing, name in _TAG.findall(text.lower()):
-        if name not in _SELF_ENDING:
-            unclosed[name] = depth = max(0, unclosed.get(name, 0) + (-1 if closing else 1))
-            if depth > MAX_NESTING:
+    depth = 0
+    for tag in _TAG.finditer(text):
+        if (name := tag[2].lower()) not in _SELF_ENDING and (not tag[1] or unclosed.get(name)):
+            step = -1 if tag[1] else 1
+            unclosed[name] = unclosed.get(name, 0) + step
+            if (depth := depth + step) > MAX_NESTING:
                 return True
     return False

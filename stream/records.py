@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from datetime import date, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import msgspec
 from msgspec import Meta
@@ -80,10 +80,27 @@ class Fetched(msgspec.Struct, frozen=True, kw_only=True):
     """URLs with their anchor text. Only a focused crawl sends them, for the stream to rank and queue."""
     body: bytes = b""
     """From `compress`. Present when the outcome is PAGE."""
+    head: bytes = b""
+    """The response's status line and headers, without a length or the blank line. Present if it is to be archived."""
 
     @property
     def partition_key(self) -> int:
         return int(self.id[:8], 16)
+
+
+class ArchiveNote(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The part of `Fetched` that a response does not show. A WARC record carries it, for `import` to read back."""
+
+    FIELD: ClassVar[str] = "Crawlstream-Fetch"
+
+    outcome: Annotated[str, Meta(pattern=r"^[a-z0-9-]{1,60}\Z")]
+    seconds: float | None = None
+    size: Annotated[int, Meta(ge=0, lt=2**63 - 1)] | None = None
+    content_type: str | None = None
+    redirect_to: str | None = None
+    referrer: str | None = None
+    depth: Annotated[int, Meta(ge=0, lt=2**31)] | None = None
+    signals: tuple[str, ...] = ()
 
 
 class Page(msgspec.Struct, kw_only=True):

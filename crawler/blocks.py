@@ -1,0 +1,70 @@
+"""Recognises CAPTCHAs and block pages, so that they are not stored and the host is left in peace."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser
+
+from crawler.response import Response
+from stream.decode import decode, parse
+from stream.errors import Drop
+
+STATUSES = frozenset({401, 403, 405, 429, 503})
+"""The errors whose body is worth reading."""
+MAX_BYTES = 64 * 1024
+
+_MAX_TEXT = 1000
+"""An article about CAPTCHAs, or a contact form with one, has more to say than a block page."""
+_FEW_LINKS = 8
+_TITLE = re.compile(
+    r"(?:just a moment|attention required|one more step|checking your browser|pardon our interruption|robot check"
+    r"|(?:are you|verify(?:ing)? (?:that )?you are) (?:a )?(?:human|robot)|access to this page has been denied"
+    r"|(?:human|bot) verification|security check(?:point)?|captcha(?: challenge| required| verification)?"
+    r"|you have been blocked|ddos-guard|making sure you.re not a bot"
+    r"|请稍候|(?:百度)?安全验证|人机验证|访问验证|滑动验证(?:页面)?|验证码拦截)\W*(?:[|-].*)?",
+    re.IGNORECASE,
+)
+_SENTENCE = re.compile(
+    r"(?:verify|confirm|prove) (?:that )?you(?: are|.re) (?:a )?(?:human|not a (?:ro)?bot)|you have been blocked"
+    r"|unusual traffic from your|(?:complete|solve) the (?:captcha|security check)|checking your browser before"
+    r"|incapsula incident id|enable javascript and cookies to continue|请完成(?:安全|人机)验证|访问过于频繁",
+    re.IGNORECASE,
+)
+# Only what the challenge itself loads. These vendors' other scripts are on ordinary pages too.
+_CHALLENGE = re.compile(r"_cf_chl_opt|captcha-delivery\.com|px-captcha|errors\.edgesuite\.net|anubis_challenge")
+_WIDGET = re.compile(r"g-recaptcha|h-captcha|cf-turnstile|geetest")
+
+
+def is_block(response: Response, text: str, tree: LexborHTMLParser, links: int) -> bool:
+    """For a response that claims success. Nearly all pages are cleared by their links or size alone."""
+    return _announced(response) or (links <= _FEW_LINKS and len(text) <= MAX_BYTES and _reads_as_block(text, tree))
+
+
+def is_blocking_error(response: Response) -> bool:
+    if _announced(response):
+        return True
+    if response.status not in STATUSES or not response.body:
+        return False
+    try:
+        text = decode(response.body, response.content_type, response.url)[1]
+        return bool(_CHALLENGE.search(text) or _WIDGET.search(text)) or _reads_as_block(text, parse(text))
+    except Drop:
+        return False
+
+
+def _announced(response: Response) -> bool:
+    headers = response.headers
+    return headers.get("cf-mitigated") == "challenge" or headers.get("x-amzn-waf-action") in ("challenge", "captcha")
+
+
+def _reads_as_block(text: str, tree: LexborHTMLParser) -> bool:
+    """Removes the tree's scripts and styles."""
+    tree.strip_tags(["script", "style"])
+    visible = " ".join(tree.body.text(separator=" ").split()) if tree.body else ""
+    if len(visible) > _MAX_TEXT:
+        return False
+    title = tree.css_first("title")
+    if title and _TITLE.fullmatch(title.text().strip()[:200]):
+        return True
+    # A short form may ask for proof too, but it has other things to fill in.
+    asks = _SENTENCE.search(visible) and not tree.css_first("textarea,input[type=password],input[type=email]")
+    return bool(asks or _CHALLENGE.search(text))
