@@ -86,12 +86,15 @@ class Web:
         return Counter(request.path for request in self.log if request.path != "/robots.txt")
 
     def shortest_pause(self, host=None):
+        return min(self.pauses(host))
+
+    def pauses(self, host=None):
         """From the end of a response to the same host's next request. Negative if two overlapped."""
         by_host = defaultdict(list)
         for request in self.log:
             by_host[request.host].append(request)
         chosen = [by_host[host]] if host else by_host.values()
-        return min(after.began - (before.ended or after.began + 1) for own in chosen for before, after in pairwise(own))
+        return [after.began - (before.ended or after.began + 1) for own in chosen for before, after in pairwise(own)]
 
     def close(self):
         async def stop():
