@@ -8,7 +8,8 @@ import time
 from contextlib import suppress
 
 import psutil
-import pyarrow.parquet as pq
+
+from crawlstream.output import open_dataset
 
 COMMAND = [sys.executable, "-m", "crawlstream"]
 
@@ -55,8 +56,16 @@ class Running:
             self.finish()
 
 
+def assert_refused(result, *words):
+    assert result.returncode not in (0, None), result.stdout
+    assert "Traceback" not in result.stderr, result.stderr
+    assert result.stderr.count("Error:") == 1
+    for word in words:
+        assert word in result.stderr, result.stderr
+
+
 def rows(out, dataset="pages"):
-    return pq.read_table(f"{out}/{dataset}").to_pylist()
+    return open_dataset(str(out), dataset).to_table().to_pylist()
 
 
 def path_of(url):

@@ -1,0 +1,156 @@
+"""The Python API, and steps of the user's own."""
+
+import asyncio
+import gzip
+import io
+import json
+import os
+import subprocess
+import sys
+import time
+from itertools import islice
+
+import pytest
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import WARCWriter
+
+import crawlstream
+from crawlstream.api import Options
+from crawlstream.settings import load
+from tests.product import outcomes, rows, run, stored_paths
+from tests.web import Reply, html, prose, tree
+
+
+def test_analyse_gives_a_classified_page():
+    text = "球队后卫全场得到三十二分，并在终场前命中关键三分球，帮助主队晋级篮球联赛总决赛。"
+    source = f'<meta charset="gbk"><title>比赛</title><p>{text}</p>'
+    page = crawlstream.analyse(source.encode("gbk"), "https://example.com/a#top")
+    assert (page.url, page.language, page.topic, page.text) == ("https://example.com/a", "zh", "sports", text)
+    assert crawlstream.analyse(source).tokens == page.tokens
+    assert crawlstream.analyse("<p></p>") is None
+
+
+def test_every_option_is_a_setting():
+    # Names are checked in order, so an unknown option would be the one named.
+    with pytest.raises(crawlstream.CrawlstreamError, match="Unknown setting 'zzz'"):
+        load(dict.fromkeys([*Options.__annotations__, "zzz"], "x"))
+
+
+def test_one_bad_page_costs_only_itself(serve, out):
+    troubles = ["drop", "raise", "crash", "hang", "bloat", "mistype"]
+    web = serve({"/": html(0, [*troubles, "good"]), **{f"/{name}": html(name) for name in [*troubles, "good"]}})
+
+    def step(page):
+        match page.url.rpartition("/")[2]:
+            case "drop":
+                raise crawlstream.Drop("not-wanted")
+            case "raise":
+                raise KeyError("oops")
+            case "crash":
+                os._exit(1)
+            case "hang":
+                time.sleep(600)
+            case "bloat":
+                page.text = "x" * 700 * 2**20
+                time.sleep(600)
+            case "mistype":
+                page.title = 5
+        page.extra["words"] = len(page.tokens)
+
+    status = crawlstream.crawl(web.url(), out, delay=0, steps=[step], page_seconds=4, page_memory_mb=500)
+    assert outcomes(out) == {
+        "/": "ok",
+        "/good": "ok",
+        "/drop": "not-wanted",
+        "/raise": "step-error",
+        "/crash": "crashed",
+        "/hang": "too-slow",
+        "/bloat": "too-much-memory",
+        "/mistype": "step-error",
+    }
+    assert [json.loads(row["extra"]) for row in rows(out)] == [{"words": len(row["tokens"])} for row in rows(out)]
+    assert (status.pages, status.outcomes["step-error"]) == (2, 2)
+
+
+def test_iteration_can_be_left_and_taken_up_again(serve, out):
+    web = serve(respond=tree(30))
+    pages = crawlstream.iter_pages(web.url("/p/0"), out, delay=0.02)
+    first = [page.url for page in islice(pages, 5)]
+    pages.close()
+    rest = [page.url for page in crawlstream.iter_pages(web.url("/p/0"), out, delay=0)]
+    assert sorted(first + rest) == sorted(row["url"] for row in rows(out))
+    assert len(first + rest) == crawlstream.read_status(out).pages == 30
+
+
+async def test_an_async_crawl_can_be_cancelled_and_resumed(serve, out):
+    web = serve(respond=tree(20))
+    crawling = asyncio.create_task(crawlstream.crawl_async(web.url("/p/0"), out, delay=5))
+    while not web.log:  # noqa: ASYNC110
+        await asyncio.sleep(0.02)
+    crawling.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await crawling
+    assert len([page async for page in crawlstream.aiter_pages(web.url("/p/0"), out, delay=0)]) == 20
+    assert (await crawlstream.crawl_async(web.url("/p/0"), out, delay=0)).pages == 20
+
+
+def test_no_page_is_an_error(serve, out):
+    with pytest.raises(crawlstream.CrawlstreamError, match="404"):
+        list(crawlstream.iter_pages(serve().url(), out, delay=0))
+
+
+def test_a_script_needs_no_main_guard_and_may_be_called_crawler(serve, out, tmp_path):
+    web = serve({"/": html(0)})
+    script = (
+        f"import crawlstream\nprint(crawlstream.crawl({web.url()!r}, {str(out)!r}, delay=0, steps=[lambda p: p]).pages)"
+    )
+    (tmp_path / "crawler.py").write_text(script)
+    assert subprocess.run([sys.executable, "crawler.py"], cwd=tmp_path, capture_output=True).stdout == b"1\n"
+
+
+def test_credentials_in_a_seed_reach_its_host_and_nothing_else(serve, out):
+    web = serve(addresses=["127.0.0.1", "127.0.0.2"])
+    web.pages["/"] = lambda request: html(request.host, [web.url("/", "127.0.0.2")])
+    seed = web.url().replace("//", "//ann:hunter2@")
+    result = run("crawl", seed, "--out", out, "--delay", 0, "--scope", "any", "--allow-network", "127.0.0.2")
+    sent = {(request.host, request.headers.get("authorization")) for request in web.log}
+    assert sent == {("127.0.0.1", "Basic YW5uOmh1bnRlcjI="), ("127.0.0.2", None)}
+    stored = b"".join(file.read_bytes() for file in (out / "_state").iterdir()) + repr(rows(out, "fetches")).encode()
+    assert b"hunter2" not in stored + (result.stdout + result.stderr).encode()
+    assert b"YW5uOmh1bnRlcjI" not in stored
+
+
+def test_import_takes_warc_files_and_folders_and_adds_nothing_twice(out, tmp_path):
+    saved = tmp_path / "saved"
+    (saved / "deep").mkdir(parents=True)
+    (saved / "deep" / "a page.HTM").write_text(html("file"))
+    (saved / "style.css").write_text("p {}")
+    with (saved / "crawl.warc.gz").open("wb") as file:
+        writer = WARCWriter(file)
+        for path, status, body in (("/a", "200 OK", html("a")), ("/copy", "200 OK", html("a")), ("/no", "404 No", "")):
+            headers = StatusAndHeaders(
+                status, [("Content-Type", "text/html"), ("Content-Encoding", "gzip")], "HTTP/1.1"
+            )
+            payload = io.BytesIO(gzip.compress(body.encode()))
+            writer.write_record(
+                writer.create_warc_record(f"http://site.test{path}", "response", payload, http_headers=headers)
+            )
+    assert run("import", saved, "--out", out).returncode == 0
+    assert crawlstream.import_files(saved, out).outcomes == {"ok": 2, "duplicate": 1, "http-404": 1}
+    assert {row["text"] for row in rows(out)} == {prose("a"), prose("file")}
+    assert "does not exist" in run("import", tmp_path / "nothing", "--out", out).stderr
+
+
+def test_a_wrapper_writes_records_for_duplicates_too(serve, out, tmp_path):
+    def product(price):
+        return html(0).replace("<nav>", f'<nav><b class="price">${price}</b>')
+
+    web = serve({"/": html(1, ["/item/1", "/item/2"]), "/item/1": product(5), "/item/2": Reply(product(7))})
+    (tmp_path / "rules.toml").write_text(
+        '[item]\nurl = "/item/"\n[item.fields]\nprice = {css = ".price", type = "price"}'
+    )
+    status = crawlstream.crawl(web.url(), out, delay=0, wrapper=tmp_path / "rules.toml")
+    assert (status.records, status.duplicates, len(stored_paths(out))) == (2, 1, 3)
+    by_id = {row["id"]: row["url"] for row in rows(out, "fetches")}
+    found = {by_id[row["id"]]: json.loads(row["fields"]) for row in rows(out, "records")}
+    assert found == {web.url("/item/1"): {"price": 5}, web.url("/item/2"): {"price": 7}}
