@@ -1,0 +1,94 @@
+"""Reads the latest version of each page, a few megabytes at a time."""
+
+import os
+from collections.abc import Iterator, Sequence
+from copy import copy
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from crawlstream.corpus.places import AnyPath
+from crawlstream.corpus.progress import stage
+from crawlstream.errors import CrawlstreamError
+from crawlstream.export.scan import Scan
+
+Positions = NDArray[np.intp]
+_FACTS = ["id", "url", "host", "version", "fetched_at", "content_hash", "title", "language", "topic"]
+
+
+class Pages(Scan):
+    """`facts` has the small columns of every stored row, and `latest` the positions of the rows to work on."""
+
+    def __init__(self, corpus: AnyPath, language: str | None = None) -> None:
+        self.corpus = os.fspath(corpus)
+        super().__init__(self.corpus, "pages")
+        if missing := [name for name in (*_FACTS, "text", "tokens") if name not in self.schema.names]:
+            raise CrawlstreamError(f"{corpus}/pages has no column {missing[0]!r}. Give the folder that a crawl wrote.")
+        schema = pa.schema([self.schema.field(name) for name in _FACTS])
+        parts = [pa.Table.from_batches(file.batches(_FACTS), schema) for file in self._each_file()]
+        self._ends = np.cumsum([len(part) for part in parts])
+        self.facts: pa.Table = pa.concat_tables(parts).combine_chunks()
+        if not len(self.facts):
+            raise CrawlstreamError(f"{corpus} has no pages yet. Crawl or import some, or try `crawlstream demo`.")
+        self.latest = _latest(self.facts)
+        if language:
+            languages = self.column("language")
+            self.latest = self.latest[[code == language.lower() for code in languages]]
+            if not len(self.latest):
+                found = ", ".join(sorted(set(filter(None, languages)))) or "none"
+                raise CrawlstreamError(f"No page has the language {language!r}. Give one that is there: {found}.")
+
+    def __len__(self) -> int:
+        return len(self.latest)
+
+    def column(self, name: str) -> list[Any]:
+        """One of the small columns, for the latest versions."""
+        values: list[Any] = self.facts[name].take(self.latest).to_pylist()
+        return values
+
+    def require(self, least: int, purpose: str) -> None:
+        if len(self) < least:
+            raise CrawlstreamError(
+                f"It takes at least {least:,} pages to {purpose}, and {self.corpus} has {len(self):,}. Crawl more."
+            )
+
+    def sample(self, most: int) -> Positions:
+        """The same pages every time."""
+        return np.sort(np.random.default_rng(0).permutation(self.latest)[:most])
+
+    def read(self, columns: Sequence[str], label: str, positions: Positions | None = None) -> Iterator[pa.RecordBatch]:
+        """The rows at `positions`, or the latest ones, in stored order. Files with none of them stay unread."""
+        wanted = np.zeros(len(self.facts), bool)
+        wanted[self.latest if positions is None else positions] = True
+        with stage(label, int(wanted.sum())) as advance:
+            for file, mask in zip(self._each_file(), np.split(wanted, self._ends[:-1]), strict=True):
+                for batch in file.batches(columns) if mask.any() else ():
+                    chosen, mask = batch.filter(mask[: len(batch)]), mask[len(batch) :]
+                    if len(chosen):
+                        yield chosen
+                        advance(len(chosen))
+                    if not mask.any():
+                        break
+
+    def _each_file(self) -> Iterator[Scan]:
+        for file in self._files:
+            single = copy(self)
+            single._files = [file]
+            yield single
+
+
+def encoded(tokens: pa.Array) -> tuple[list[str], NDArray[np.int32], NDArray[np.int32]]:
+    """A batch's distinct words, each token's place among them, and where each page's tokens start and end."""
+    flat = tokens.flatten().fill_null("").dictionary_encode()
+    lengths = pc.list_value_length(tokens).fill_null(0).to_numpy()
+    return flat.dictionary.to_pylist(), flat.indices.to_numpy(), np.append(0, lengths.cumsum()).astype(np.int32)
+
+
+def _latest(facts: pa.Table) -> Positions:
+    order = pc.sort_indices(facts, [(name, "descending") for name in ("url", "version", "fetched_at")])
+    urls = facts["url"].take(order).combine_chunks()
+    first = np.append(True, pc.not_equal(urls[1:], urls[:-1]).to_numpy(zero_copy_only=False))
+    return np.sort(order.to_numpy()[first]).astype(np.intp)
