@@ -75,7 +75,7 @@ def _beat(store: Store, name: str, kind: str, cores: int, meter: Meter, stop: th
     then, before = time.monotonic() - _EVERY, {"cpu": _usage()[0]}
     while True:
         cpu, memory = _usage()
-        now, totals = time.monotonic(), meter.copy()
+        now, totals = time.monotonic(), {key: float(value) for key, value in meter.copy().items()}
         rates = {key: (value - before.get(key, 0)) / (now - then) for key, value in (totals | {"cpu": cpu}).items()}
         beat = Heartbeat(
             name=name,

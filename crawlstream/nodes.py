@@ -7,7 +7,7 @@ from itertools import chain
 
 from msgspec.structs import replace
 
-from crawlstream import seeding, seeds, status
+from crawlstream import history, seeding, seeds, status
 from crawlstream.cluster import Cluster
 from crawlstream.errors import CrawlstreamError
 from crawlstream.jobs import Job
@@ -65,10 +65,14 @@ def process(settings: Settings, *, until_done: bool, replay: bool) -> Run:
 
 def _serve(cluster: Cluster, crawl: Crawl, jobs: list[Job], until_done: bool) -> Run:
     store, writer = cluster.store(), cluster.log_writer(crawl)
+    # A replay's counts are not the crawl's.
+    record = (lambda _: None) if cluster.replay else history.Recorder(store).record
     with Supervisor(jobs, store) as supervisor:
         while not ((now := status.read(store, writer, cluster.replay)).done and until_done):
+            record(now)
             yield now
             supervisor.watch(_TICK)
+        record(now)
     yield now
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from crawlstream import heartbeats, seeding, seeds, status
+from crawlstream import heartbeats, history, seeding, seeds, status
 from crawlstream.errors import CrawlstreamError, explained
 from crawlstream.jobs import Import, Job
 from crawlstream.local import Local
@@ -102,17 +102,19 @@ def _opened(
 def _until_done(local: Local, settings: Settings, store: Store, crawl: Crawl, sources: list[Job], lock: int) -> Run:
     slots = min(processors_for(settings), crawl.shared["partitions"])
     processors = process_jobs(local, settings, seeding.check_duplicates(crawl, settings), local.out, slots)
-    log = local.log_writer(crawl)
+    log, recorder = local.log_writer(crawl), history.Recorder(store)
 
     with ExitStack() as importing:
         still_here = importing.enter_context(seeding.feeding(store))
         with Supervisor(sources + processors, store, [lock]) as supervisor:
             while not (now := status.read(store, log)).done:
+                recorder.record(now)
                 yield now
                 supervisor.watch(TICK)
                 if supervisor.is_importing:
                     still_here()
                 else:
                     importing.close()
+            recorder.record(now)
     local.shrink_log()
     yield now

@@ -6,7 +6,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_origin
+from typing import Annotated, Any, Literal, TypeVar, get_origin
 
 import msgspec
 from msgspec import Meta
@@ -43,6 +43,10 @@ class RunSettings(msgspec.Struct, frozen=True, kw_only=True):
     processes: Annotated[int, Meta(ge=1, le=1024)] | None = None
     host_concurrency: tuple[str, ...] = ()
     allow_traps: tuple[str, ...] = ()
+    port: Annotated[int, Meta(ge=0, le=65535)] | None = None
+    bind: str = "127.0.0.1"
+    token: str | None = None
+    log_format: Literal["text", "json"] = "text"
     wrapper: str | None = None
     priority: Annotated[int, Meta(ge=-4, le=4)] = 0
     refresh: bool = False
@@ -118,6 +122,9 @@ def _from_environment() -> dict[str, Any]:
     for variable, value in os.environ.items():
         name = variable.removeprefix(PREFIX).lower()
         if not variable.startswith(PREFIX) or name == "config" or not value:
+            continue
+        # Kubernetes sets NAME_PORT to tcp://ADDRESS for each service, and one may be called crawlstream.
+        if "port" in name.split("_") and value.startswith(("tcp://", "udp://")):
             continue
         if name in _FIELDS:
             values[name] = _structured(variable, value) if get_origin(_FIELDS[name]) in (tuple, dict) else value

@@ -34,6 +34,12 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     queued: int
     retrying: int
     active_hosts: int
+    due_hosts: int
+    """Hosts that could be fetched from now, and that no fetcher has taken."""
+    fetched_pages: int
+    """Pages downloaded, which is what `max_pages` limits."""
+    unprocessed: int
+    """Downloaded pages that the stream has yet to reach."""
     uncommitted: int
     """Finished URLs that are in the log and not yet in the Parquet files."""
     max_pages: int | None
@@ -84,6 +90,9 @@ def read(store: Store, log: LogWriter, replay: str = "") -> Status:
         queued=counts.queued,
         retrying=counts.retrying,
         active_hosts=counts.hosts_leased,
+        due_hosts=counts.hosts_due,
+        fetched_pages=counts.pages,
+        unprocessed=min(max(0, counts.pages - tally.totals.get("bodies", 0)), backlog.messages),
         uncommitted=backlog.messages,
         max_pages=crawl.policy.max_pages,
         paused=crawl.paused,

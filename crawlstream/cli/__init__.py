@@ -1,12 +1,13 @@
 """The command line. Commands import what they need when they run, so that --help answers at once."""
 
 import logging
+import os
 import sys
 from typing import Annotated
 
 import typer
 
-from crawlstream.cli import cluster, export, local, models, watch
+from crawlstream.cli import cluster, corpus, export, local, models, steer, watch
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None,
@@ -37,13 +38,25 @@ for _command in (
     cluster.fetch,
     cluster.process,
     watch.status,
+    watch.dashboard,
+    watch.explain,
     watch.tail,
+    steer.pause,
+    steer.resume,
+    steer.set_,
+    steer.block,
+    steer.unblock,
+    steer.retry,
+    steer.reset,
     export.export,
     export.compact,
     models.train,
     models.evaluate,
 ):
-    app.command(_command.__name__.rstrip("_"))(_command)
+    # `set` reads its own options, one for each rule.
+    _own = {"ignore_unknown_options": _command is steer.set_}
+    app.command(_command.__name__.rstrip("_"), context_settings=_own)(_command)
+app.add_typer(corpus.app, name="corpus")
 
 
 class _Stderr(logging.Handler):
@@ -57,6 +70,11 @@ class _Stderr(logging.Handler):
 
 def main() -> None:
     logging.basicConfig(level=logging.WARNING, format="%(message)s", handlers=[_Stderr()])
+    # Looked at before the settings are, so that an error in them is JSON too.
+    if os.environ.get("CRAWLSTREAM_LOG_FORMAT") == "json":
+        from crawlstream.logs import use_json
+
+        use_json()
     try:
         app(prog_name="crawlstream")
     except Exception as unexplained:

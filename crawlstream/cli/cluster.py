@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from crawlstream.cli import options as o
+from crawlstream.cli.watch import watched
 
 
 def seed(
@@ -50,6 +51,8 @@ def fetch(
     timeout: o.Timeout = None,
     connections: o.Connections = None,
     max_rate: o.MaxRate = None,
+    port: o.NodePort = None,
+    bind: o.Bind = None,
     config: o.Config = None,
 ) -> None:
     """Run a fetcher node, until it is stopped."""
@@ -57,7 +60,8 @@ def fetch(
     from crawlstream.cli.display import follow_node
     from crawlstream.settings import load
 
-    follow_node(nodes.fetch(load(context.params | {"until_done": None}), until_done=until_done))
+    settings = load(context.params | {"until_done": None})
+    follow_node(watched(nodes.fetch(settings, until_done=until_done), settings, "fetcher"))
 
 
 def process(
@@ -73,6 +77,8 @@ def process(
     dictionary: o.Dictionary = None,
     stop_words: o.StopWords = None,
     steps: o.Steps = None,
+    port: o.NodePort = None,
+    bind: o.Bind = None,
     config: o.Config = None,
 ) -> None:
     """Run a processor node, until it is stopped. All processors share one --out."""
@@ -81,4 +87,4 @@ def process(
     from crawlstream.settings import load
 
     settings = load(context.params | {"until_done": None, "replay": None})
-    follow_node(nodes.process(settings, until_done=until_done, replay=replay))
+    follow_node(watched(nodes.process(settings, until_done=until_done, replay=replay), settings, "processor"))

@@ -8,8 +8,9 @@ from contextlib import closing, contextmanager, suppress
 from time import monotonic
 
 import typer
+from msgspec import to_builtins
 
-from crawlstream import summary
+from crawlstream import logs, summary
 from crawlstream.api import read_status
 from crawlstream.errors import CrawlstreamError
 from crawlstream.local import Local
@@ -67,11 +68,16 @@ def follow_node(work: Run) -> None:
 
 
 def seeding_progress() -> Callable[[int], None]:
+    if logs.is_json():
+        return _at_most_every(1.0, lambda read: logs.event("seeding", f"{read:,} seeds read", read=read))
     end = "\r" if sys.stderr.isatty() else "\n"
     return _at_most_every(1.0, lambda read: print(f"{read:,} seeds read", end=end, file=sys.stderr, flush=True))
 
 
 def show_summary(headline: str, now: Status, out: str | None = None) -> None:
+    if logs.is_json():
+        logs.event("summary", headline, status=to_builtins(now), hints=summary.hints(now))
+        return
     rows = summary.table(now) + ([("Output", f"{out.rstrip('/')}/pages, /duplicates and /fetches")] if out else [])
     print(headline, *(f"  {label:<12}{value}" for label, value in rows), *summary.hints(now), sep="\n", flush=True)
 
@@ -85,6 +91,9 @@ def show_sample(out: str) -> None:
 
 @contextmanager
 def _display() -> Iterator[Callable[[Status, float], None]]:
+    if logs.is_json():
+        yield _at_most_every(_PLAIN_LINE_EVERY, logs.progress)
+        return
     if not sys.stderr.isatty():
         yield _at_most_every(_PLAIN_LINE_EVERY, lambda now, rate: print(summary.progress(now, rate), file=sys.stderr))
         return

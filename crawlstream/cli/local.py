@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from crawlstream.cli import options as o
+from crawlstream.cli.watch import watched
 
 
 def crawl(
@@ -33,6 +34,8 @@ def crawl(
     dictionary: o.Dictionary = None,
     stop_words: o.StopWords = None,
     steps: o.Steps = None,
+    dashboard: Annotated[bool, typer.Option("--dashboard", help="Serve a live dashboard meanwhile.")] = False,
+    port: o.Port = None,
     config: o.Config = None,
 ) -> None:
     """Crawl on this machine, with no servers. The same command resumes."""
@@ -40,8 +43,9 @@ def crawl(
     from crawlstream.cli.display import follow_to_end, seeding_progress
     from crawlstream.settings import load
 
-    settings = load(context.params)
-    follow_to_end(run.crawl(settings, urls or [], progress=seeding_progress()), run.require_out(settings))
+    settings = load(context.params | {"dashboard": None})
+    work = run.crawl(settings, urls or [], progress=seeding_progress())
+    follow_to_end(watched(work, settings, "crawl", dashboard=dashboard or port is not None), run.require_out(settings))
 
 
 def demo(out: Annotated[str, typer.Option(metavar="DIR", help="The folder for the output.")] = "demo-corpus") -> None:
@@ -75,4 +79,4 @@ def import_(
     from crawlstream.settings import load
 
     settings = load(context.params | {"paths": None})
-    follow_to_end(run.import_files(settings, paths), run.require_out(settings))
+    follow_to_end(watched(run.import_files(settings, paths), settings, "import"), run.require_out(settings))

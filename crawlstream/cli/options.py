@@ -45,3 +45,8 @@ UntilDone = Annotated[bool, Option("--until-done", help="Exit when the whole cra
 
 Directory = Annotated[str | None, Argument(metavar="[DIR]", help="A local crawl's folder.", show_default=False)]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+ClusterOut = Annotated[str | None, Option("--out", "-o", metavar="DIR", help="A cluster crawl's output folder.")]
+
+Port = Annotated[int | None, Option(metavar="N", help="The dashboard's port; 0 takes a free one. [default: 8765]")]
+NodePort = Annotated[int | None, Option(metavar="N", help="Serve /metrics, /healthz and /readyz on this port.")]
+Bind = Annotated[str | None, Option(metavar="ADDRESS", help="Where to listen. [default: 127.0.0.1]")]

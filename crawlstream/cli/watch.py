@@ -8,21 +8,29 @@ from crawlstream.cli import options as o
 
 if TYPE_CHECKING:
     from crawlstream.backend import Backend
+    from crawlstream.run import Run
+    from crawlstream.settings import Settings
 
 
 def backend_of(parameters: dict[str, Any]) -> "Backend":
     """The local crawl in DIR if that is given, and otherwise the cluster that the settings name."""
     from crawlstream.local import Local
-    from crawlstream.settings import load
 
     if parameters["directory"]:
         return Local(parameters["directory"])
-    settings = load({name: parameters[name] for name in ("redis", "kafka", "name", "config")})
+    settings = _settings(parameters)
     if settings.run.out and Local(settings.run.out).exists():
         return Local(settings.run.out)
     from crawlstream.cluster import Cluster
 
     return Cluster(settings.run.name, settings.cluster)
+
+
+def output_of(backend: "Backend", parameters: dict[str, Any]) -> str | None:
+    """A cluster's store does not know where its output is mounted, so the user has to say."""
+    from crawlstream.local import Local
+
+    return backend.out if isinstance(backend, Local) else _settings(parameters).run.out
 
 
 def status(
@@ -34,21 +42,75 @@ def status(
     name: o.Name = None,
     config: o.Config = None,
 ) -> None:
-    """Show where a crawl stands."""
+    """Show where a crawl stands, and what limits it."""
     import msgspec
 
-    from crawlstream.cli.display import show_summary
-    from crawlstream.local import Local
-    from crawlstream.status import read
+    from crawlstream import reading, summary
+    from crawlstream.diagnosis import diagnose, pace
 
     backend = backend_of(context.params)
     log = backend.log_writer(backend.join())
-    now = read(backend.store(), log)
+    now = reading.take(backend, backend.store(), log)
+    diagnosis = diagnose(now)
     if as_json:
-        print(msgspec.json.encode(now).decode())
-    else:
-        stopped = isinstance(backend, Local) and not backend.is_running()
-        show_summary("Done." if now.done else "Stopped. The same command resumes." if stopped else "Under way.", now)
+        whole = msgspec.to_builtins(now.status) | msgspec.to_builtins(diagnosis) | {"workers": now.workers}
+        print(msgspec.json.encode(whole).decode())
+        return
+    headline = {"done": "Done.", "running": f"Under way. {diagnosis.sentence}"}.get(diagnosis.state, diagnosis.sentence)
+    print(headline)
+    _show(summary.table(now.status) + pace(now, diagnosis), indent="  ")
+    for hint in summary.hints(now.status):
+        if hint != headline:
+            print(hint)
+
+
+def dashboard(
+    context: typer.Context,
+    directory: o.Directory = None,
+    port: o.Port = None,
+    bind: o.Bind = None,
+    redis: o.Redis = None,
+    kafka: o.Kafka = None,
+    name: o.Name = None,
+    config: o.Config = None,
+) -> None:
+    """Serve a live, read-only page about a crawl, and its Prometheus metrics."""
+    import signal
+    from contextlib import suppress
+
+    from crawlstream.dashboard.app import Dashboard
+    from crawlstream.local import Local
+
+    settings, backend = _settings(context.params), backend_of(context.params)
+    _choose_log_format(settings, "dashboard")
+    # A cluster's dashboard may start before its servers or its crawl, and says what it waits for.
+    if isinstance(backend, Local):
+        backend.join()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), Dashboard(backend, settings.run).serving():
+        while True:
+            signal.pause()
+
+
+def explain(
+    context: typer.Context,
+    words: Annotated[list[str], typer.Argument(metavar="[DIR] URL", help="A local crawl's folder, and the URL.")],
+    out: o.ClusterOut = None,
+    redis: o.Redis = None,
+    kafka: o.Kafka = None,
+    name: o.Name = None,
+    config: o.Config = None,
+) -> None:
+    """Tell what became of a URL: seen, left out, queued or fetched, and who linked to it."""
+    from crawlstream.errors import CrawlstreamError
+    from crawlstream.explain import explain as facts_about
+    from crawlstream.local import Local
+
+    if len(words) > 2 or (len(words) == 1 and "://" not in words[0] and Local(words[0]).exists()):
+        raise CrawlstreamError("Give one URL, as in `crawlstream explain DIR https://example.com/page`.")
+    backend = backend_of(context.params | {"directory": words[0] if len(words) == 2 else None})
+    crawl = backend.join()
+    _show(facts_about(backend.store(), crawl, output_of(backend, context.params), words[-1]))
 
 
 def tail(
@@ -85,3 +147,39 @@ def tail(
             if over:
                 return
             over = not backend.is_running() if isinstance(backend, Local) else until_done and read(store, log).done
+
+
+def watched(work: "Run", settings: "Settings", role: str, *, dashboard: bool = False) -> "Run":
+    """The work, with the logs and the HTTP endpoints that were asked for."""
+    _choose_log_format(settings, role)
+    if dashboard:
+        from crawlstream.dashboard.app import Dashboard
+        from crawlstream.local import Local
+        from crawlstream.run import require_out
+
+        return Dashboard(Local(require_out(settings)), settings.run).beside(work)
+    if role in ("fetcher", "processor") and settings.run.port is not None:
+        from crawlstream.dashboard.node import NodeEndpoints
+
+        return NodeEndpoints(settings, role).beside(work)
+    return work
+
+
+def _settings(parameters: dict[str, Any]) -> "Settings":
+    from crawlstream.settings import load
+
+    return load({name: parameters.get(name) for name in ("redis", "kafka", "name", "config", "out", "port", "bind")})
+
+
+def _choose_log_format(settings: "Settings", role: str) -> None:
+    if settings.run.log_format == "json":
+        from crawlstream.logs import use_json
+
+        use_json(crawl=settings.run.name, role=role)
+
+
+def _show(rows: list[tuple[str, str]], indent: str = "") -> None:
+    from crawlstream.summary import printable
+
+    for label, value in rows:
+        print(printable(f"{indent}{label:<12}{value}"))

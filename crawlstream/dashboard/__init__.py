@@ -1,0 +1,1 @@
+"""What crawlstream serves over HTTP: the dashboard, metrics and health checks."""
