@@ -5,8 +5,7 @@ import re
 from selectolax.lexbor import LexborHTMLParser
 
 from crawler.response import Response
-from stream.decode import decode, parse
-from stream.errors import Drop
+from stream.decode import Drop, decode, parse
 
 STATUSES = frozenset({401, 403, 405, 429, 503})
 """The errors whose body is worth reading."""

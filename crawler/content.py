@@ -8,14 +8,13 @@ from selectolax.lexbor import LexborHTMLParser
 
 from crawler import blocks, codings, listings, wishes
 from crawler.kinds import GZIP, HTML, TEXT, XML, Wanted
-from crawler.links import MAX_LINKS, Markup, read_markup, read_refresh
+from crawler.links import Markup, most_links, read_markup, read_refresh
 from crawler.listings import Entry
 from crawler.response import Response
 from crawler.settings import FetchSettings
 from frontier.retries import BLOCKED
 from frontier.urls import key_of
-from stream.decode import decode, media_type, parse
-from stream.errors import Drop
+from stream.decode import Drop, decode, media_type, parse
 from stream.records import PAGE
 
 LISTING = "listing"
@@ -70,10 +69,10 @@ def _as_listing(response: Response, kind: str | None, wanted: Wanted) -> Content
     listing = listings.read_xml(text, response.url) or listings.read_lines(text)
     if listing is None:
         return None
-    entries = listing.entries[:MAX_LINKS]
+    entries = listing.entries[: most_links(response.url)]
     urls = [entry.url for entry in entries]
     return Content(
-        LISTING if len(listing.entries) <= MAX_LINKS else "too-many-links",
+        LISTING if len(entries) == len(listing.entries) else "too-many-links",
         response.content_type,
         links=[] if listing.kind == "index" else urls,
         listings=urls if listing.kind == "index" else [],
@@ -95,7 +94,8 @@ def _as_page(response: Response, kind: str, settings: FetchSettings, site_signal
             markup.links.append(move[1])
             redirect = move[1] if move[0] <= _PROMPT_REFRESH else None
     asked = wishes.of_page(response.headers, markup.metas, site_signals)
-    if len(markup.links) > MAX_LINKS:
+    links = markup.links[: most_links(markup.base)]
+    if len(links) < len(markup.links):
         outcome = "too-many-links"
     elif asked.noindex:
         outcome = "noindex"
@@ -103,7 +103,6 @@ def _as_page(response: Response, kind: str, settings: FetchSettings, site_signal
         outcome = "opted-out"
     else:
         outcome = PAGE
-    links = markup.links[:MAX_LINKS]
     content = Content(outcome, content_type, links, markup.nofollow, markup.feeds, (), redirect, asked.signals, tree)
     return replace(content, links=[], listings=[], nofollow=links + markup.nofollow) if asked.nofollow else content
 

@@ -25,7 +25,8 @@ class Connector(aiohttp.TCPConnector):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         # aiohttp has no public way to see a response's bytes before its parser does.
-        self._factory = partial(_Handler, loop=asyncio.get_running_loop())
+        handler: type[ResponseHandler] = _Handler
+        self._factory = partial(handler, loop=asyncio.get_running_loop())
 
 
 class _Handler(ResponseHandler):

@@ -20,8 +20,7 @@ from crawler.kinds import Wanted
 from crawler.response import Response
 from crawler.settings import FetchSettings
 from frontier.retries import Failure
-from stream.decode import media_type
-from stream.errors import Drop
+from stream.decode import Drop, media_type
 
 _CONNECT_TIMEOUT = 10.0
 _GLANCE_SECONDS = 2.0

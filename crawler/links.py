@@ -12,6 +12,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from frontier.urls import resolve
 
 MAX_LINKS = 100_000
+_MAX_BASE_BYTES = 2**24
 
 _QUERY = "[href],meta,frame,iframe"
 _FOLLOWED_RELATIONS = frozenset({"canonical", "next", "prev"})
@@ -26,13 +27,18 @@ _ASCII = bytes(range(32, 127))
 
 class Markup(msgspec.Struct):
     links: list[str] = []
-    """At most one more than MAX_LINKS."""
+    """At most one more than `most_links`."""
     nofollow: list[str] = []
     feeds: list[str] = []
     refresh: str | None = None
     metas: list[tuple[str, str]] = []
     """Each name, in lower case, with its content."""
     base: str = ""
+
+
+def most_links(base: str) -> int:
+    """Fewer under a very long URL, since each relative link holds a copy of it."""
+    return min(MAX_LINKS, _MAX_BASE_BYTES // (len(base) or 1))
 
 
 def read_markup(tree: LexborHTMLParser, url: str, encoding: str) -> Markup:
@@ -85,7 +91,7 @@ def _resolved(references: Iterable[str], base: str, encoding: str) -> list[str]:
     distinct: Iterable[str] = dict.fromkeys([reference.partition("#")[0] for reference in references])
     if not encoding.startswith("utf"):
         distinct = (own if own.isascii() else _with_legacy_query(own, encoding) for own in distinct)
-    return [link for reference in islice(distinct, MAX_LINKS + 1) if (link := resolve(reference, base))]
+    return [link for reference in islice(distinct, most_links(base) + 1) if (link := resolve(reference, base))]
 
 
 def _with_legacy_query(reference: str, encoding: str) -> str:
@@ -106,6 +112,4 @@ def _escaped(character: str, encoding: str) -> str:
 def _in_noscript(node: LexborNode) -> bool:
     """A refresh there leads to a page that only says to turn JavaScript on."""
     parent = node.parent
-    while parent is not None and parent.tag != "noscript":
-        parent = parent.parent
-    return parent is not None
+    return parent is not None and "noscript" in (parent.tag, parent.parent and parent.parent.tag)

@@ -10,7 +10,7 @@ from itertools import islice
 
 import msgspec
 
-from crawler.links import MAX_LINKS
+from crawler.links import MAX_LINKS, most_links
 from frontier.urls import resolve
 
 MAX_BYTES = 50 * 1024 * 1024
@@ -44,7 +44,7 @@ class Listing(msgspec.Struct, frozen=True):
     kind: str
     """urlset, index, text, rss or atom. The entries of an index are listings themselves."""
     entries: list[Entry]
-    """At most one more than MAX_LINKS."""
+    """At most one more than is allowed."""
 
 
 def xml_kind(text: str) -> str | None:
@@ -56,7 +56,7 @@ def read_xml(text: str, url: str) -> Listing | None:
     root = _FIRST_TAG.match(text)
     if not root or not (kind := _KINDS.get(root[2].lower())):
         return None
-    records = islice(_records(text, _ENTRY_TAGS[kind], root[1]), MAX_LINKS + 1)
+    records = islice(_records(text, _ENTRY_TAGS[kind], root[1]), most_links(url) + 1)
     return Listing(kind, [entry for fields in records if (entry := _entry(fields, url))])
 
 

@@ -34,7 +34,9 @@ def read(file: Path, max_bytes: int) -> Iterator[tuple[Response, datetime, Archi
     try:
         with _open(file) as stream:
             for record in ArchiveIterator(stream):
-                url = resolve((record.rec_headers.get_header("WARC-Target-URI") or "").strip("<>"))
+                target = (record.rec_headers.get_header("WARC-Target-URI") or "").strip("<>")
+                # Other schemes, such as dns: and urn:, name the archiver's own notes.
+                url = target if target.startswith("file:") else resolve(target)
                 if url and record.rec_type in ("response", "resource"):
                     yield _response(record, url, max_bytes), _date(record, file), _note(record)
     except (ArchiveLoadFailed, gzip.BadGzipFile, EOFError, zlib.error):

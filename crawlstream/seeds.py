@@ -9,23 +9,31 @@ from urllib.parse import unquote_to_bytes
 
 from ada_url import URL
 
+from crawlstream import seedfile
 from crawlstream.errors import CrawlstreamError
 from frontier.urls import host_of, resolve
-from stream.textfile import read_text
 
 log = logging.getLogger(__name__)
 
-_BARE_HOST = re.compile(r"(?:localhost|[\w-]+(?:\.[\w-]+)+|\[[\da-fA-F:.]+\])(?::\d+)?(?:[/?#]|$)")
+_BARE_HOST = re.compile(
+    r"(?:localhost|(?:[\w-]++\.)++[^\W\d][\w-]++\.?|\d+(?:\.\d+){3}|\[[\da-fA-F:.]+\])(?::\d+)?(?:[/?#]|$)"
+)
 _LOCAL_HOST = re.compile(r"localhost|[\d.]+(?:[:/]|$)|\[")
-_CREDENTIALS = re.compile(r"[^/\s]*@")
+# The URL standard allows commas and more in a host. In a seed they mean that this is not one URL.
+_PLAUSIBLE = re.compile(r"https?://(?:[\w.-]++|\[[^\]]++\])(?::\d+)?/")
+_SECOND_URL = re.compile(r"\shttps?://|[\t\0\ufffd]")
+_PADDING = " \t\r\n\u00a0\u3000\u200b\ufeff"
+_NAMED_LINES = 100
 
 
 def parse(text: str) -> str | None:
     """The URL that a person means by `text`, with its credentials if it has any."""
-    text = text.strip()
-    if _BARE_HOST.match(text):
-        text = f"{'http' if _LOCAL_HOST.match(text) else 'https'}://{text}"
-    return text if text.lower().startswith(("http://", "https://")) and resolve(text) else None
+    return found[0] if (found := _read(text)) else None
+
+
+def without_credentials(text: str) -> str:
+    """For messages about text that may not parse, so everything before the last @ goes."""
+    return re.sub(r"^(\s*\w+://)?.*@", r"\1", text, count=1, flags=re.DOTALL)
 
 
 def typed(texts: Sequence[str]) -> tuple[list[str], dict[str, str]]:
@@ -36,7 +44,7 @@ def typed(texts: Sequence[str]) -> tuple[list[str], dict[str, str]]:
         url = written and resolve(written)
         if not written or not url:
             raise CrawlstreamError(
-                f"{_CREDENTIALS.sub('', text)!r} is not a web address. Write it like https://example.com/page."
+                f"{without_credentials(text)!r} is not a web address. Write it like https://example.com/page."
                 + (" To read URLs from a file, use --seeds." if Path(text[:255]).is_file() else "")
             )
         urls.append(url)
@@ -47,9 +55,34 @@ def typed(texts: Sequence[str]) -> tuple[list[str], dict[str, str]]:
 
 
 def from_file(name: str) -> Iterator[str]:
-    for number, line in enumerate(read_text(Path(name)).splitlines(), 1):
-        if line.strip() and not line.lstrip().startswith("#"):
-            if url := resolve(parse(line) or ""):
-                yield url
-            else:
-                log.warning("%s, line %d is not a web address and was skipped.", name, number)
+    """The URLs of a list or table, in flat memory. `-` is standard input. Warnings never quote a line."""
+    label, skipped, has_warned = "Standard input" if name == "-" else name, 0, False
+    for number, text in seedfile.cells(name, parse):
+        if (found := _read(text)) is None:
+            if (skipped := skipped + 1) <= _NAMED_LINES:
+                log.warning("%s, line %d is not a web address and was skipped.", label, number)
+            continue
+        written, url = found
+        if "@" in written and not has_warned and ((parts := URL(written)).username or parts.password):
+            has_warned = True
+            log.warning(
+                "%s, line %d: credentials in a list are not used. Type that URL, or set its host's headers.",
+                label,
+                number,
+            )
+        yield url
+    if skipped > _NAMED_LINES:
+        log.warning("%s: %d lines were skipped in all.", label, skipped)
+
+
+def _read(text: str) -> tuple[str, str] | None:
+    """The URL as written, with a scheme, and as it is sent."""
+    text = text.strip(_PADDING)
+    if text[:1] + text[-1:] in ('""', "''", "<>"):
+        text = text[1:-1].strip(_PADDING)
+    if not text[:8].lower().startswith(("http://", "https://")):
+        if not _BARE_HOST.match(text):
+            return None
+        text = f"{'http' if _LOCAL_HOST.match(text) else 'https'}://{text}"
+    url = None if _SECOND_URL.search(text) else resolve(text)
+    return (text, url) if url and _PLAUSIBLE.match(url) else None

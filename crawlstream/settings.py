@@ -14,6 +14,7 @@ from msgspec import Meta
 from crawler.settings import FetchSettings
 from crawlstream.errors import CrawlstreamError
 from crawlstream.plugins import load_callable
+from crawlstream.seeds import without_credentials
 from frontier.policy import HostPolicy, Policy
 from frontier.urls import host_of, resolve
 from stream.duplicates.settings import DuplicateSettings
@@ -100,9 +101,9 @@ def load(options: Mapping[str, Any]) -> Settings:
 
 def host_named(name: str) -> str:
     """A host as the frontier spells it, from a hostname or a URL."""
-    url = resolve(name if "://" in name else f"http://{name}")
-    if url is None:
-        raise CrawlstreamError(f"{name!r} is not a host. Write one like example.com.")
+    url = resolve(name if "://" in name else f"http://{name.strip()}")
+    if url is None or "*" in host_of(url):
+        raise CrawlstreamError(f"{without_credentials(name)!r} is not a host. Write one like example.com.")
     return host_of(url)
 
 
@@ -111,7 +112,8 @@ def _from_file(path: Path) -> dict[str, Any]:
         values = {name.replace("-", "_"): value for name, value in tomllib.loads(read_text(path)).items()}
     except tomllib.TOMLDecodeError as error:
         raise CrawlstreamError(
-            f'{path} is not valid TOML: {error}. Write lines like delay = 2 or scope = "host".'
+            f'{path} is not valid TOML: {error}. Write lines like delay = 2 or scope = "host", with straight quotes. '
+            "Put a pattern or path with backslashes in single quotes."
         ) from None
     _check_names(values, _FIELDS, f" in {path}")
     return values
@@ -172,6 +174,8 @@ def _per_host(values: Mapping[str, Any]) -> tuple[dict[str, dict[str, Any]], dic
     tables = _table("hosts", values)
     for name in tables:
         own = {key.replace("-", "_"): value for key, value in _table(name, tables).items()}
+        if nested := next((key for key, value in own.items() if key != "headers" and isinstance(value, dict)), None):
+            raise CrawlstreamError(f'A host with dots needs quotes, like [hosts."{name}.{nested}"].')
         _check_names(own, [*HostPolicy.__struct_fields__, "headers"], f' under [hosts."{name}"]')
         hosts[host_named(name)] = own
     for entry in values.get("host_concurrency", ()):
@@ -199,6 +203,8 @@ def _plainly(problem: str, group: type[msgspec.Struct], name: str) -> str:
     if problem.startswith("Invalid enum"):
         kind = next(field.type for field in msgspec.structs.fields(group) if field.name == name)
         return f"{problem.removeprefix('Invalid enum value ')} is not one of {', '.join(kind.__args__)}."
+    if name == "headers":
+        return 'each is a name and one line of text, like headers = {X-Key = "value"}.'
     if name == "name":
         return "use letters, digits, hyphens and underscores."
     for jargon, words in ((" | null", ""), ("`float`", "a number"), ("`int`", "a whole number"), ("`str`", "text")):

@@ -6,14 +6,20 @@ import re
 from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
-from stream.errors import Drop
+from stream.errors import Drop as Drop
 
 MAX_NESTING = 5000
+MAX_ATTRIBUTES = 10_000
+MAX_OPTIONS = 30_000
 
 _TAG = re.compile(r"<(/?)([a-zA-Z][^\s/>]{0,20})")
+_LONG_TAG_LENGTH = 50_000
+_LONG_TAG = re.compile(rf"<[a-zA-Z][^<>]{{{_LONG_TAG_LENGTH},}}+")
+_QUOTED = re.compile(r"\"[^\"]*+\"?|'[^']*+'?")
 # These end without a closing tag, so they say nothing about depth.
 _SELF_ENDING = frozenset(
-    "area base br col dd dt embed hr img input li link meta option p param path source tbody td th tr track wbr".split()  # noqa: SIM905
+    "a area base br col dd dt embed hr img input li link meta option p param source tbody td th tr track wbr "  # noqa: SIM905
+    "circle ellipse image line path polygon polyline rect stop use".split()
 )
 
 
@@ -34,13 +40,23 @@ def decode(body: bytes, content_type: str | None, url: str) -> tuple[str, str]:
 def parse(text: str, content_type: str | None = None) -> LexborHTMLParser:
     if media_type(content_type) == "text/plain":
         text = "".join(f"<p>{html.escape(paragraph)}</p>" for paragraph in re.split(r"\n\s*\n", text))
-    elif text.count("<") > 2 * MAX_NESTING and _too_deep(text):
+    elif _too_deep(text) or _too_wide(text):
         raise Drop("too-deep")
     return LexborHTMLParser(text)
 
 
+def _too_wide(text: str) -> bool:
+    """The parser's time is also quadratic in the attributes of a tag, and in the options of a menu."""
+    if len(text) <= 2 * _LONG_TAG_LENGTH:
+        return False
+    counts = (len(_QUOTED.sub(" ", tag).split(maxsplit=MAX_ATTRIBUTES)) for tag in _LONG_TAG.findall(text))
+    return any(count > MAX_ATTRIBUTES for count in counts) or text.count("<option") > MAX_OPTIONS
+
+
 def _too_deep(text: str) -> bool:
     """The parser's time is quadratic in the depth, and it cannot be interrupted."""
+    if text.count("<") <= 2 * MAX_NESTING:
+        return False
     unclosed: dict[str, int] = {}
     depth = 0
     for tag in _TAG.finditer(text):

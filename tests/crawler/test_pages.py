@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from crawler import content, links
+from crawler import links
 from tests.crawler.harness import crawl
 from tests.web import Reply, html, prose
 
@@ -68,8 +68,7 @@ def test_text_and_handled_types_are_pages(serve):
 
 
 def test_too_many_links(serve, monkeypatch):
-    for module in (content, links):
-        monkeypatch.setattr(module, "MAX_LINKS", 2)
+    monkeypatch.setattr(links, "MAX_LINKS", 2)
     result = crawl(site(serve, {"/": html(0, "abcd")}).url())
     assert result.outcomes == {"/": "too-many-links", "/a": "ok", "/b": "ok"}
 

@@ -1,0 +1,42 @@
+import gzip
+
+from msgspec.structs import asdict
+from warcio.archiveiterator import ArchiveIterator
+
+from crawler import importer
+from crawler.settings import FetchSettings
+from stream.archive import ArchiveFile
+from tests.crawler.harness import crawl
+from tests.web import Reply, html, redirect
+
+
+def test_an_archive_is_valid_and_reads_back_to_the_same_records(serve, tmp_path):
+    pages = {
+        "/zipped": Reply(gzip.compress(html(1).encode()), headers={"Content-Encoding": "gzip", "Set-Cookie": "s=hush"}),
+        "/中文": None,
+        "/gbk": Reply("<p>中文网页".encode("gbk"), headers={"Content-Type": "text/html; charset=gbk"}),
+        "/news": html(2),
+        "/moved": redirect("/"),
+        "/refresh": html(3, head="<meta http-equiv=refresh content=0;/>"),
+        "/hidden": html(4, head="<meta name=robots content=noindex>"),
+        "/image": Reply(b"GIF89a", headers={"Content-Type": "image/gif"}),
+        "/map": "<urlset></urlset>",
+    }
+    robots = "User-agent: *\nContent-Signal: /news ai-train=no"
+    records = crawl(serve(pages | {"/": html(0, pages), "/robots.txt": robots}).url(), warc=True).records
+    archive = ArchiveFile(tmp_path / "a.warc.gz")
+    archive.add([asdict(record) for record in records])
+    archive.close()
+
+    with archive.path.open("rb") as file:
+        checked = []
+        for record in ArchiveIterator(file, check_digests="raise"):
+            record.content_stream().read()
+            checked.append((record.rec_headers.protocol, record.digest_checker.passed))
+    assert checked == [("WARC/1.1", True)] * (len(pages) + 2)
+    assert b"hush" not in gzip.decompress(archive.path.read_bytes())
+
+    def row(record):
+        return asdict(record) | {"id": None, "head": None}
+
+    assert list(map(row, importer.read(archive.path, "default", FetchSettings()))) == list(map(row, records))

@@ -1,0 +1,53 @@
+from itertools import pairwise
+
+from frontier import retries
+from frontier.lease import Lease
+from frontier.policy import Policy
+from frontier.retries import Failure
+from frontier.store import Grant
+from frontier.task import Task, pack
+
+URL = "http://a.test/"
+
+
+def leased(state=b""):
+    return Lease(Grant("a.test", state, [pack(Task(f"{URL}{n}"), "a.test") for n in range(20)], 99), "t", Policy(), 0)
+
+
+def test_a_slow_host_is_given_more_time_until_it_recovers():
+    lease = leased()
+    lease.answered(URL, seconds=4)
+    assert lease.pause == 4
+    for _ in range(3):
+        lease.answered(URL, seconds=0.1)
+    assert lease.pause == 1
+
+
+def test_server_errors_lengthen_the_pause_up_to_a_cap():
+    lease, pauses = leased(), []
+    for _ in range(5):
+        lease.fail(lease.take(), Failure("http-500", 500), URL)
+        pauses.append(lease.pause)
+    assert pauses == [2, 4, 8, 10, 10]
+
+
+def test_back_off_doubles_up_to_a_cap():
+    waits = [retries.backoff(failures, 1.0) for failures in range(1, 12)]
+    assert all(after > 1.6 * before for before, after in pairwise(waits[:8]))
+    assert waits[-1] == 300
+
+
+def test_the_next_holder_learns_the_crawl_delay_and_the_wait():
+    lease = leased()
+    lease.learn_crawl_delay("http://a.test", 7)
+    lease.fail(lease.take(), Failure("http-429", 429, retry_after=120), URL)
+    report = lease.report(release=True)
+    assert report.wait > 100
+    assert leased(report.state).pause == 7
+
+
+def test_one_dead_port_does_not_condemn_the_host():
+    lease = leased()
+    for _ in range(4):
+        lease.fail(lease.take(), Failure("connect"), "http://a.test:81/")
+    assert (lease.death("http://a.test:81/x"), lease.death(URL)) == (Failure("connect"), None)

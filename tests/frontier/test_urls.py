@@ -1,0 +1,47 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from frontier import traps
+from frontier.task import Task, pack, unpack
+from frontier.urls import canonical, host_of, key_of, resolve
+
+PIECES = [
+    *"/?&=#%;.:@[]\\ \t\0aF2é中\ud800",
+    "%2",
+    "%25",
+    "%2e",
+    "%41",
+    "..",
+    "//",
+    "utm_a=",
+    ";jsessionid=1",
+    "http://",
+]
+references = st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=12).map("".join)
+
+
+@settings(derandomize=True, max_examples=1500, deadline=None, database=None)
+@given(references)
+def test_normalisation_is_idempotent(reference):
+    url = resolve(reference, "http://a.test/b/c?d") or "http://a.test/"
+    assert resolve(url) == url
+    assert canonical(canonical(url)) == canonical(url)
+    task = Task(url, 1, "http://a.test/")
+    assert unpack(pack(task, host_of(url)), host_of(url)) == task
+    assert not traps.is_cut(task, {"*": 1})
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("HTTP://A.test:80/x/../%7ea#top", "http://a.test/~a", True),
+        ("http://a.test/?b=2&utm_source=x&a=1", "http://a.test/?a=1&b=2", True),
+        ("http://a.test/p;jsessionid=1F", "http://me:pw@a.test/p", True),
+        ("http://a.test/?a=1&a=2", "http://a.test/?a=2&a=1", False),
+        ("http://a.test/?a=%26b", "http://a.test/?a=&b", False),
+        ("http://a.test/?sid=1", "http://a.test/?sid=2", False),
+    ],
+)
+def test_keys(one, other, same):
+    assert (key_of(resolve(one)) == key_of(resolve(other))) == same
