@@ -58,6 +58,8 @@ class Options(TypedDict, total=False):
     timeout: float
     max_bytes: int
     max_rate: float
+    skip_opted_out: bool
+    warc: bool
     max_backlog_mb: int
     user_agent: str
     dns: Sequence[str]

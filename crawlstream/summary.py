@@ -23,6 +23,7 @@ _ADVICE = {
     "blocked": "the site answered with a CAPTCHA or a block page. Ask its owner for access.",
     "scope": "the links lead out of scope. Widen it with --scope.",
     "no-text": "the pages have no text.",
+    "opted-out": "the site reserves its pages from AI use or text mining, and skip_opted_out is set.",
     "noindex": "the pages ask not to be indexed.",
     "unsupported-type": "the content is neither HTML nor text. Register a handler for its type.",
     "too-large": "the content is larger than max_bytes. Raise that setting.",
@@ -74,6 +75,8 @@ def hints(now: Status) -> list[str]:
         found.append(f"{unreachable:,} URL(s) could not be reached. The same command tries them again.")
     if any(reason.startswith("trap ") for reason in now.left_out):
         found.append("Some URLs looked endless and were cut. --allow-traps HOST lets a host's through.")
+    if any(reason.startswith("blocked ") for reason in now.left_out):
+        found.append("Some hosts answered with a CAPTCHA or a block page. Ask their owners for access.")
     return found
 
 

@@ -27,6 +27,8 @@ def crawl(
     timeout: o.Timeout = None,
     connections: o.Connections = None,
     max_rate: o.MaxRate = None,
+    skip_opted_out: o.SkipOptedOut = None,
+    warc: o.Warc = None,
     processes: o.Processes = None,
     duplicates: o.Duplicates = None,
     wrapper: o.Wrapper = None,

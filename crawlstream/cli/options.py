@@ -31,6 +31,8 @@ UserAgent = Annotated[str | None, Option(metavar="TEXT", help="The User-Agent he
 Timeout = Annotated[float | None, Option(metavar="SECONDS", help="The limit for one request. [default: 30]")]
 Connections = Annotated[int | None, Option(metavar="N", help="Hosts at once in each fetcher. [default: 2000]")]
 MaxRate = Annotated[float | None, Option(metavar="N", help="At most this many requests a second from this machine.")]
+SkipOptedOut = Annotated[bool | None, Option("--skip-opted-out", help="Leave out pages reserved from AI or mining.")]
+Warc = Annotated[bool | None, Option("--warc", help="Also archive the responses, in DIR/warc.")]
 
 Processes = Annotated[int | None, Option(metavar="N", help="Cores to use. [default: all]")]
 Model = Annotated[str | None, Option(metavar="FILE", help="A fastText classifier in place of the shipped one.")]
