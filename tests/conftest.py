@@ -3,7 +3,7 @@ import pytest
 from tests.product import Running
 from tests.web import Dns, Web
 
-pytest_plugins = ["tests.servers", "tests.s3"]
+pytest_plugins = ["tests.browser", "tests.servers", "tests.s3"]
 
 
 def _factory(kind, close):
