@@ -16,6 +16,7 @@ import trafilatura
 
 from benchmarks.extraction_score import Page, overlap, read_pages, table
 from stream.decode import decode, parse
+from stream.errors import Drop
 from stream.extract import extract
 from stream.extract.model import Model
 from training.extraction import examples_of, fit, fold
@@ -44,7 +45,10 @@ def held_out_models(pages: list[Page], cache: Path | None) -> list[Model]:
 
 
 def ours(body: bytes, url: str, model: Model) -> Result:
-    found = extract(parse(decode(body, "text/html; charset=utf-8", url)[1]), url, model)
+    try:
+        found = extract(parse(decode(body, "text/html; charset=utf-8", url)[1]), url, model)
+    except Drop:  # a page that the parser's limits refuse counts against us
+        return Result("", None, None, None)
     return Result(found.text, found.title, found.author, found.published)
 
 

@@ -26,7 +26,11 @@ _NOT_A_NAME = re.compile(
 _DATE_TAIL = re.compile(r",? (?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? \d.*")
 
 _HAN = "[\u4e00-\u9fff]"
-_NEXT_LABEL = "来源|來源|出自|出处|时间|日期|发布|发表|责任|责编|编辑|编译|报道|報[道導]|摄影?|通讯员|实习|点击|浏览|字号|文$|图|电|讯"
+# Chinese has no spaces, so a name ends where the next label starts.
+_NEXT_LABEL = (
+    "来源|來源|出自|出处|时间|日期|发布|发表|责任|责编|编辑|编译|"
+    "报道|報[道導]|摄影?|通讯员|实习|点击|浏览|字号|文$|图|电|讯"
+)
 _PERSON = rf"(?!{_NEXT_LABEL}){_HAN}{{2,4}}?(?=$|[^\u4e00-\u9fff]|{_NEXT_LABEL})(?![:：])"
 _PEOPLE = rf"({_PERSON}(?:[ 、，,](?!{_HAN}{{4}}报道){_PERSON}){{0,5}})"
 _ANY_NAME = rf"((?!{_NEXT_LABEL})[^\s:：|/()（）\[\]【】]{{2,20}}?)(?=$|[\s|/()（）\[\]【】]|{_NEXT_LABEL})"

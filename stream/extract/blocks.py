@@ -72,7 +72,11 @@ def printable(text: str) -> str:
 def squeeze(text: str) -> str:
     """One clean line."""
     text = " ".join(text.split())
-    return text if text.isprintable() else " ".join(_UNPRINTABLE.sub("", text).split())
+    if text.isprintable():
+        return text
+    # Joiners matter inside words and emoji, but editors also use one alone to hold an empty paragraph open.
+    text = " ".join(_UNPRINTABLE.sub("", text).split())
+    return text if text.strip("\u200c\u200d\u2060 ") else ""
 
 
 def _preformatted(pre: LexborNode) -> str:

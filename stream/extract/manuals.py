@@ -31,9 +31,12 @@ _GENERATORS = (
     _Generator(("rustdoc",), "#main-content", ".src,.anchor,.doc-anchor,.hideme,.rustdoc-breadcrumbs"),
     _Generator(("makeinfo", "texi2any"), "body", "div.header,.nav-panel"),
 )  # fmt: skip
-# Sphinx's themes seldom name a generator and the Apache manual never does, so they are known by their frames.
-_FRAMES = "div.bodywrapper>div.body,div.rst-content>div[role=main],body>#page-header+.up+#path+#page-content"
-_FRAME_CHROME = ".headerlink,.viewcode-link,.toplang,.bottomlang,#quickview,div.top"
+# Sphinx's themes, the Apache manual and DocBook set into a site's own page name no generator, but have known frames.
+_FRAMES = (
+    "div.bodywrapper>div.body,div.rst-content>div[role=main],body>#page-header+.up+#path+#page-content,"
+    "div.navheader+div+div.navfooter"
+)
+_FRAME_CHROME = ".navheader,.navfooter,.headerlink,.viewcode-link,.toplang,.bottomlang,#quickview,div.top"
 _CONTROLS = "nav,button,form,noscript,.linenos"
 
 
@@ -42,6 +45,8 @@ def read_manual(tree: LexborHTMLParser, declared: Declared) -> Layout | None:
     name = declared.meta.get("generator", "").lower()
     known = next((generator for generator in _GENERATORS if name.startswith(generator.names)), None)
     content = tree.css_first(known.content if known else _FRAMES)
+    if content is not None and "navfooter" in (content.attrs.get("class") or ""):
+        content = content.parent
     if content is None:
         return None
     chrome = content.css(f"{known.chrome if known else _FRAME_CHROME},{_CONTROLS}")

@@ -83,7 +83,7 @@ def choose(features: Features, chance: Floats, forum: bool) -> Mask:
         # An index or a table of contents has no prose to find. Its content is what follows its title.
         rest = in_flow & (chance >= (0 if features.plain else _HOPELESS))
         rest[: int(heading.argmax()) if headline is None else headline] = False
-        if size[rest].sum() > size[keep].sum():
+        if size[rest].sum() > size[keep].sum() or (rest.any() and chance.max() < 0.5):
             return rest
     if headline is not None and chance[headline] > _UNLIKELY:
         keep[headline] = True
@@ -92,4 +92,8 @@ def choose(features: Features, chance: Floats, forum: bool) -> Mask:
     if features.wide:
         _drop_disclaimers(features, keep)
     keep[:-1] |= (heading & in_flow & (chance > _UNLIKELY))[:-1] & keep[1:]
+    # A plain heading at the very end has lost what it stood over.
+    body = np.flatnonzero(keep & ~(heading & (features.link_share < 0.5)))
+    if len(body):
+        keep[max(body[-1], title) + 1 :] = False
     return keep

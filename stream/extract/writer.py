@@ -2,8 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import accumulate
-from os.path import commonprefix
+from itertools import accumulate, takewhile
 
 from selectolax.lexbor import LexborNode
 
@@ -64,6 +63,12 @@ def _enter(outer: _Context, tag: str, node: LexborNode, box: int) -> _Context:
     return _Context(outer.indent, "", list_id, parent, "", number)
 
 
+def _blank_line(one: _Context, other: _Context) -> str:
+    """An empty line that stays inside the quotes that hold both."""
+    shared = takewhile(lambda pair: pair[0] == pair[1], zip(one.indent, other.indent, strict=False))
+    return "".join(character for character, _ in shared).rstrip()
+
+
 def _language(pre: LexborNode) -> str:
     parent = pre.parent
     for node in (pre.first_child, pre, parent, parent and parent.parent):
@@ -93,7 +98,7 @@ class _Writer:
             tight = (
                 in_list and context.marker and (context.marker in ("- ", "1. ") or context.parent is previous.parent)
             )
-            blank = commonprefix([context.indent, previous.indent]).rstrip() if in_list or context is previous else ""
+            blank = _blank_line(context, previous) if not tight and (in_list or context is previous) else ""
             gaps = "\n" if in_list else "\n\n", "\n" if tight else f"\n{blank}\n"
         if text:
             self.text += gaps[0], text

@@ -13,8 +13,8 @@ PARAGRAPHS = [
 ]
 CHINESE = [
     "本报讯 经过三个星期的抢修，被风暴冲毁的北码头昨天重新开放，首班渡轮载着四十名乘客在清晨准时起航。",
-    "据港务部门介绍，工程人员连夜打下新桩，并对航道进行了全面清理，目前各项设施运行正常，客货运输已经恢复。",
-    "当地渔民表示，虽然码头已经修好，但是鱼群早已北上，今年的捕捞旺季已经错过，希望有关部门能够给予补助。",
+    "据港务部门介绍，工程人员连夜打下新桩，并清理了航道，目前各项设施运行正常，客货运输已经恢复。",
+    "当地渔民表示，虽然码头已经修好，但是鱼群早已北上，今年的捕捞旺季已经错过，希望能够得到补助。",
 ]
 REPLIES = [
     "I had the same fault last winter. Bleeding the radiators and topping up the pressure cured it for me.",
@@ -86,6 +86,7 @@ def test_an_index_keeps_its_list() -> None:
         ("AsciiDoc 10", '<body class="manpage"><div id="content">{}</div><div id="footer">Last updated</div>'),
         ("Docutils 0.19", '<div class="related">Prev</div><div role="main">{}<a class="headerlink">link</a></div>'),
         ("", '<div class="bodywrapper"><div class="body">{}</div></div><div class="sphinxsidebar">Prev</div>'),
+        ("", '<p>Site</p><div><div class="navheader">Prev</div><div>{}</div><div class="navfooter">Next</div></div>'),
         ("mkdocs-1.6", '<nav>Prev</nav><article class="md-content__inner">{}<button>Copy</button></article>'),
     ],
 )

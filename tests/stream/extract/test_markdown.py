@@ -23,6 +23,7 @@ def written(html: str) -> tuple[str, str, list[str]]:
     ("html", "markdown"),
     [
         ("<h2>One</h2><p>two\n  three</p>", "## One\n\ntwo three"),
+        ("<p>a<p>\u200d<p>b", "a\n\nb"),
         ("<p>a<br>b<br><br>c</p>", "a  \nb\n\nc"),
         ("<ul><li>a<ol start=1><li>b<li>c</ol><li>d</ul>", "- a\n  1. b\n  2. c\n- d"),
         ("<ol start=9><li><p>a<p>b<li>c</ol>", "9. a\n\n   b\n10. c"),
@@ -68,8 +69,8 @@ def test_images_are_those_of_the_kept_blocks() -> None:
 
 
 WORDS = [
-    *"a 字 1. 2) - + # > = --- === | : * ** _ __ ` ``` ~~ ~~~ \\ ! [ ] ( ) & amp; &lt; &#35; < \n \u200b".split(" "),
-    *(" ", " ", "<script>", "[x](javascript:y)", "<http://evil.test>", "![x](y)", "[x]: y"),
+    *"a 字 1. 2) - + # > = --- === | : * ** _ __ ` ``` ~~ ~~~ \\ ! [ ] ( ) & amp; &lt; &#35; < \u200b".split(),  # noqa: SIM905
+    *(" ", " ", "\n", "<script>", "[x](javascript:y)", "<http://evil.test>", "![x](y)", "[x]: y"),
 ]
 TAGS = "p div b i code a li ul ol dl dt dd blockquote h2 pre br span table tr td th".split()  # noqa: SIM905
 
