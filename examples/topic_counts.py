@@ -8,9 +8,8 @@ import os
 import faust
 
 name = os.environ.get("CRAWLSTREAM_NAME", "default")
-app = faust.App(f"{name}.topic-counts", broker=f"kafka://{os.environ.get('CRAWLSTREAM_KAFKA', '127.0.0.1:9092')}")
-app.conf.topic_partitions = 4
-app.conf.worker_redirect_stdouts = False
+kafka = os.environ.get("CRAWLSTREAM_KAFKA", "127.0.0.1:9092")
+app = faust.App(f"{name}.topic-counts", broker=f"kafka://{kafka}", topic_partitions=4, worker_redirect_stdouts=False)
 
 pages = app.topic(f"{name}.pages.classified", value_serializer="json")
 topics = app.topic(f"{name}.topic-counts.topics", value_type=str, internal=True)

@@ -59,7 +59,7 @@ class Running:
 def assert_refused(result, *words):
     assert result.returncode not in (0, None), result.stdout
     assert "Traceback" not in result.stderr, result.stderr
-    assert result.stderr.count("Error:") == 1
+    assert sum(line.startswith("Error:") for line in result.stderr.splitlines()) == 1, result.stderr
     for word in words:
         assert word in result.stderr, result.stderr
 

@@ -147,7 +147,7 @@ def test_a_terminal_gets_a_live_display_in_which_crawled_text_is_only_text(serve
     with subprocess.Popen(command, stdout=theirs, stderr=theirs, env=os.environ | {"TERM": "xterm"}) as process:
         os.close(theirs)
         shown = b""
-        with pytest.raises(OSError), open(ours, "rb", buffering=0) as terminal:
+        with pytest.raises(OSError), os.fdopen(ours, "rb", buffering=0) as terminal:
             while chunk := terminal.read(4096):
                 shown += chunk
     assert process.returncode == 0
