@@ -27,9 +27,9 @@ class Cookies:
         # The client sends headers as UTF-8, and refuses one with a control character.
         lines = set_cookie.encode("latin-1").decode(errors="ignore").split("\n")[:_MAX_COOKIES]
         usable = [line for line in lines if len(line) <= _MAX_COOKIE_LENGTH and not _CONTROL.search(line)]
-        self._jar.update_cookies_from_headers(usable, URL(url, encoded=True))
         if len(self._jar) > _MAX_COOKIES:
             # A new jar, since the old one keeps a slot for every path. A session is an early, site-wide cookie.
             kept = [(cookie.key, cookie) for cookie in self._jar if cookie["path"] == "/"][: _MAX_COOKIES // 2]
             self._jar = CookieJar(unsafe=True, quote_cookie=False)
             self._jar.update_cookies(kept, URL(url, encoded=True))
+        self._jar.update_cookies_from_headers(usable, URL(url, encoded=True))

@@ -26,8 +26,9 @@ _CONNECT_TIMEOUT = 10.0
 _GLANCE_SECONDS = 2.0
 _SMALL_BODY = 16 * 1024
 """An unwanted body up to this size costs less to read than a new connection would."""
-_LARGE_BODIES = {2**20: 16, 2**24: 2}
-"""How many bodies may be past each size at once. It bounds the memory that endless bodies can take together."""
+_FREE_BYTES = 128 * 2**20
+_LARGE_BODIES = {2**20: 8, 2**24: 2}
+"""While unfinished bodies hold more than _FREE_BYTES, how many may go on past each size. It bounds their memory."""
 _ASCII = bytes(range(32, 127))
 _SECONDS = re.compile(r"\d{1,9}(\.\d+)?")
 
@@ -64,6 +65,7 @@ class Client:
     def __init__(self, settings: FetchSettings, addresses: Addresses) -> None:
         self._settings = settings
         self._addresses = addresses
+        self._held_bytes = 0
         self._large_bodies = [(size, asyncio.Semaphore(count)) for size, count in _LARGE_BODIES.items()]
         self._session = aiohttp.ClientSession(
             # No limit here: a node leases only the hosts it has room for, so no request waits for the pool.
@@ -166,19 +168,21 @@ class Client:
             while size <= limit and (chunk := await reply.content.readany()):
                 chunks.append(chunk)
                 size += len(chunk)
+                self._held_bytes += len(chunk)
                 if size <= _SMALL_BODY or reply.content.at_eof():
                     continue
                 if is_worth_it and not is_worth_it(b"".join(chunks)):
                     raise Drop("unsupported-type")
                 is_worth_it = None
                 for threshold, places in self._large_bodies[len(held) :]:
-                    if threshold < size <= limit:
+                    if threshold < size <= limit and self._held_bytes > _FREE_BYTES:
                         await places.acquire()
                         held.append(places)
         except (aiohttp.ClientPayloadError, aiohttp.ClientOSError, HttpProcessingError):
             # aiohttp raises before it hands over what it had buffered.
             return b"".join(chunks) + reply.content._read_nowait(-1), False
         finally:
+            self._held_bytes -= size
             for places in held:
                 places.release()
         return b"".join(chunks), size <= limit

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from urllib.parse import quote_from_bytes
 
 import msgspec
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from frontier.urls import resolve
+from frontier.urls import origin_of, resolve
 
 MAX_LINKS = 100_000
 _MAX_BASE_BYTES = 2**24
@@ -23,6 +24,8 @@ _REFRESH = re.compile(
     r"""\s*+(\d{1,9})?[\d.]*+\s*+[;,]?\s*+(?:url\s*+=\s*+)?(?:'([^']*)|"([^"]*)|(.*))""", re.IGNORECASE | re.DOTALL
 )
 _ASCII = bytes(range(32, 127))
+_CACHED_LENGTH = 300
+_resolve_cached = lru_cache(maxsize=30_000)(resolve)
 
 
 class Markup(msgspec.Struct):
@@ -86,12 +89,30 @@ def read_refresh(value: str, base: str, encoding: str) -> tuple[int, str] | None
     return (int(match[1] or 0), targets[0]) if match and targets else None
 
 
-def _resolved(references: Iterable[str], base: str, encoding: str) -> list[str]:
-    # Pages repeat most of their links, and resolving is the costly part.
+def _resolved(references: list[str], base: str, encoding: str) -> list[str]:
+    if not references:
+        return []
     distinct: Iterable[str] = dict.fromkeys([reference.partition("#")[0] for reference in references])
     if not encoding.startswith("utf"):
         distinct = (own if own.isascii() else _with_legacy_query(own, encoding) for own in distinct)
-    return [link for reference in islice(distinct, most_links(base) + 1) if (link := resolve(reference, base))]
+    distinct = islice(distinct, most_links(base) + 1)
+    if len(base) > _CACHED_LENGTH or not base.startswith("http"):
+        return [link for reference in distinct if (link := resolve(reference, base))]
+    # A site's menus repeat on every page. With only the part of the base that they depend on, they hit a cache.
+    root, folder = origin_of(base), base.partition("?")[0].rpartition("/")[0] + "/"
+    links = []
+    for reference in distinct:
+        if len(reference) > _CACHED_LENGTH:
+            link = resolve(reference, base)
+        elif reference.startswith(("/", "http://", "https://")):
+            link = _resolve_cached(reference, root)
+        elif reference[:1] > " " and reference[0] != "?" and ":" not in reference:
+            link = _resolve_cached(reference, folder)
+        else:
+            link = resolve(reference, base)
+        if link:
+            links.append(link)
+    return links
 
 
 def _with_legacy_query(reference: str, encoding: str) -> str:

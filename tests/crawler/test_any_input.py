@@ -5,7 +5,7 @@ import gzip
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawler import codings, heads, wishes
+from crawler import codings, heads, links, wishes
 from crawler.content import examine
 from crawler.cookies import Cookies
 from crawler.http import retry_after
@@ -47,6 +47,13 @@ def test_any_response_has_an_outcome(root, body, headers, status, zipped):
     content = examine(Response(URL, status, headers, body), Wanted(listing=True), FetchSettings())
     assert content.outcome
     assert all(resolve(url) == url for url in content.links + content.listings)
+
+
+@seeded
+@given(soup("/|/|?|\\|.|..|a|:|http:|http://|https:| |\t|\0|%2e"), st.sampled_from([URL, "https://a.test:1/b/c?d/e"]))
+def test_cached_links_are_those_of_the_whole_base(reference, base):
+    expected = resolve(reference.partition("#")[0], base)
+    assert links._resolved([reference], base, "utf-8") == ([expected] if expected else [])
 
 
 @seeded

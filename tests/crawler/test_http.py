@@ -1,3 +1,4 @@
+import asyncio
 import socket
 import ssl
 
@@ -45,6 +46,23 @@ def test_a_dripping_host_times_out_and_holds_up_no_other(serve):
     result = crawl(slow.url("/slow", "127.0.0.2"), good.url(), timeout=1)
     assert result.outcomes == {"/": "ok", "/a": "ok", "/slow": "timeout"}
     assert good.log[-1].ended < slow.log[-1].began
+
+
+def test_large_bodies_that_stall_hold_up_no_other_large_page(serve):
+    addresses = [f"127.0.0.{number}" for number in range(2, 22)]
+    finished = []
+
+    async def stall(request):
+        request.writer.write(OK + b"\r\n" + b"word " * 2**18)
+        while not finished:  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
+        return b""
+
+    slow = serve({"/slow": stall}, addresses=addresses)
+    large = Reply(html(0, ["/next"], text="word " * 2**19), after=0.5)
+    good = serve({"/": large, "/next": lambda _: finished.append(True)})
+    crawl(good.url(), *(slow.url("/slow", address) for address in addresses))
+    assert (good.hits()["/"], slow.hits()["/slow"]) == (1, 20)
 
 
 def test_urls_are_sent_as_written(serve):
