@@ -88,7 +88,7 @@ def topic_shares(texts: Texts, weighted_targets: Floats) -> Floats:
     return uses / uses.sum(axis=1, keepdims=True)
 
 
-def fit(texts: Texts, vectors: Floats, similar: Matrix) -> Floats:
+def fit(texts: Texts, vectors: Floats, similar: Matrix, chinese_words: np.ndarray) -> Floats:
     """The sum of three opinions on each word: its own record, its meaning, and its neighbours' record."""
     importance = balance(texts)
     weighted_targets = texts.targets * importance[:, None]
@@ -106,14 +106,18 @@ def fit(texts: Texts, vectors: Floats, similar: Matrix) -> Floats:
         return weights / (sample @ weights).std()
 
     weights = standardised(standardised(own) + standardised(by_meaning) + standardised(borrowed))
-    return (weights * (1 - SHRINKAGE / weights.max(axis=1, keepdims=True).clip(min=SHRINKAGE))).astype(np.float32)
+    weights *= 1 - SHRINKAGE / weights.max(axis=1, keepdims=True).clip(min=SHRINKAGE)
+    # Balancing made all topics equally likely. English has texts enough to give the common ones a little back.
+    english = np.bincount(texts.labels[~texts.chinese])
+    gain = np.where(chinese_words[:, None] | (weights < 0), 1, (english / english.mean()) ** 0.2)
+    return (weights * gain).astype(np.float32)
 
 
-def calibrate(texts: Texts, vectors: Floats, similar: Matrix) -> tuple[float, float, float]:
+def calibrate(texts: Texts, vectors: Floats, similar: Matrix, chinese_words: np.ndarray) -> tuple[float, float, float]:
     chance = np.random.default_rng(0)
     scores, labels = [], []
     for sources in FOLDS:
-        weights = fit(texts[~np.isin(texts.sources, sources)], vectors, similar)
+        weights = fit(texts[~np.isin(texts.sources, sources)], vectors, similar, chinese_words)
         for source in sources:
             held = texts[texts.sources == source]
             source_scores = linear.average_scores(held.counts, weights)
@@ -152,13 +156,17 @@ def main() -> None:
     chinese = np.array([is_chinese(word) for word in words])
     vectors = embed(words, chinese, arguments.cache)
     seen = np.bincount(texts.counts.indices, minlength=len(words))
-    similar = neighbours(vectors, chinese & (seen >= 8)) + neighbours(vectors, ~chinese & (seen >= 20))
+    # The English texts cover the topics more widely, so Chinese words lean on their English neighbours.
+    lean = np.where(chinese, 2, 1).astype(np.float32)[:, None]
+    similar = neighbours(vectors, chinese & (seen >= 8)) + neighbours(vectors, ~chinese & (seen >= 20)) * lean
 
-    factor, slope, offset = calibrate(texts, vectors, similar)
-    weights = fit(texts, vectors, similar) * np.float32(factor)
+    factor, slope, offset = calibrate(texts, vectors, similar, chinese)
+    weights = fit(texts, vectors, similar, chinese) * np.float32(factor)
     # A common word that shrank to nothing stays, since it counts in the average. A rare one only takes room.
-    kept = {word: row for row, word in enumerate(words) if seen[row] >= 8 or weights[row].max() > 0.1 * factor}
-    kept = taiwanese_forms(kept) | kept
+    useful = (seen >= 8) | (weights.max(axis=1) > 0.1 * factor)
+    # Common words come first, so that their rows share the processor's cache.
+    kept = {words[row]: row for row in np.argsort(-seen, kind="stable") if useful[row]}
+    kept |= {word: row for word, row in taiwanese_forms(kept).items() if word not in kept}
     table = np.vstack([np.zeros_like(weights[:1]), weights[list(kept.values())]])
     write_model(arguments.out, [BLANK, *kept], topics.tolist(), table, Card(["en", "zh"], slope, offset), quantise=True)
     print(f"{len(kept):,} words, {arguments.out.stat().st_size:,} bytes; calibration {factor, slope, offset}")

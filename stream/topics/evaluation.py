@@ -10,7 +10,7 @@ import numpy as np
 from stream.errors import StreamError
 from stream.language import detect_language
 from stream.segment import Segmenter
-from stream.topics.examples import Example
+from stream.topics.examples import Example, respell
 from stream.topics.model import TopicModel
 from stream.topics.training import assign_folds
 
@@ -60,6 +60,7 @@ def evaluate_model(
 
     Baselines learn from `training`. Without it they are cross-validated on `examples`.
     """
+    examples, training = respell(examples, model.topics), respell(training, model.topics)
     labels = [example.label for example in examples]
     if not set(labels) & set(model.topics):
         raise StreamError(

@@ -7,7 +7,9 @@ import io
 import json
 import lzma
 import re
+import unicodedata
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -80,7 +82,18 @@ def read_examples(paths: Sequence[Path], columns: Columns) -> tuple[list[Example
                 incomplete += 1
         if len(examples) == before:
             raise StreamError(f"{path} has no row with both a text and a label. Add some, or check the column names.")
-    return examples, incomplete
+    commonest_first = [label for label, _ in Counter(example.label for example in examples).most_common()]
+    return respell(examples, commonest_first), incomplete
+
+
+def respell(examples: Sequence[Example], labels: Sequence[str]) -> list[Example]:
+    """Spells each label as the first of `labels` that differs from it only in case, width or a final full stop."""
+
+    def key(label: str) -> str:
+        return unicodedata.normalize("NFKC", label).casefold().rstrip(".。")
+
+    spellings = {key(label): label for label in reversed(labels)}
+    return [Example(example.text, spellings.get(key(example.label), example.label)) for example in examples]
 
 
 def _cell(value: object, place: str) -> str:
@@ -111,7 +124,9 @@ def _rows(path: Path, columns: Columns) -> Iterable[_Row]:
     if content.startswith(b"PAR1"):
         return _parquet_rows(path, columns)
     text = decode_text(content, path)
-    first = next((line.strip() for line in io.StringIO(text) if line.strip() and not line.startswith("#")), "")
+    first = next(
+        (line.strip() for line in io.StringIO(text) if line.strip() and not line.startswith(("#", "//", "```"))), ""
+    )
     if not first:
         return []
     if re.match(r"\{|\[\s*(\{|\]|$)", first):
@@ -144,8 +159,8 @@ def _parquet_rows(path: Path, columns: Columns) -> Iterator[_Row]:
 
 
 def _json_rows(text: str, path: Path, columns: Columns) -> Iterator[_Row]:
-    """Takes objects one after another, however they are indented, and arrays of them."""
-    decoder, gap = json.JSONDecoder(strict=False), re.compile(r"[\s,]*")
+    """Takes objects one after another, however they are indented, and arrays of them. Comments may come between."""
+    decoder, gap = json.JSONDecoder(strict=False), re.compile(r"(?:[\s,]+|(?:#|//|```).*)*")
     records: list[tuple[str, dict[str, object]]] = []
     start = end = 0
     line = 1

@@ -12,10 +12,10 @@ from stream.topics.modelfile import LABEL_PREFIX, damaged, inspect_model
 SHIPPED = Path(__file__).with_name("topics.ftz")
 
 # The topic is plain long before this, and the cost of a page stays bounded.
-MAX_TOKENS = 1500
+MAX_TOKENS = 800
 # fastText averages its words, so one word alone would be as convincing as a page. Blanks of no weight dilute it.
 BLANK = "<blank>"
-BLANKS = 20
+BLANKS = 30
 # The tenth mention of a word says less than the first: a count of n weighs about 1 + ln n.
 _REPEATS = [0, *(round(1 + math.log(count)) for count in range(1, MAX_TOKENS + 1))]
 

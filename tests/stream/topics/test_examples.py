@@ -27,7 +27,7 @@ def read(tmp_path, content, name="data.txt", **columns):
         "分类\t内容\nfood\t煮一锅汤\n分类\t内容\nsports\tA late goal, at last\n".encode("gbk"),
         "__label__food 煮一锅汤\n\nA late goal, at last __label__sports\n".encode("utf-16"),
         "\n\n".join(map(json.dumps, RECORDS)),
-        json.dumps(RECORDS, indent=2),
+        "// exported\n" + json.dumps(RECORDS, indent=2),
     ],
 )
 def test_text_formats(tmp_path, content):
@@ -54,6 +54,11 @@ def test_folder_per_label(tmp_path):
 def test_chosen_columns_and_numbers_as_labels(tmp_path):
     content = '{"words": "a", "stars": 1.0, "label": "x"}\n{"words": "b", "stars": 0}\n{"words": "c", "stars": NaN}'
     assert read(tmp_path, content, text="words", label="stars") == ([Example("a", "1"), Example("b", "0")], 1)
+
+
+def test_labels_typed_another_way_take_the_commonest_spelling(tmp_path):
+    examples, _ = read(tmp_path, "text,label\na,Food.\nb,food\nc,ｆｏｏｄ\nd,food\n")
+    assert [example.label for example in examples] == ["food"] * 4
 
 
 def test_tabs_without_quoting(tmp_path):

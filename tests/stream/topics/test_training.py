@@ -19,7 +19,7 @@ WORDS = {
 
 
 def noisy_examples(count, seed):
-    """Texts that take only half of their telling words from their own label."""
+    """Texts that take many of their telling words from other labels."""
     chance = random.Random(seed)
     examples = []
     for label in chance.choices(list(WORDS), k=count):
