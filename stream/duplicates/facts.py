@@ -5,11 +5,13 @@ cuts and rewords here and there. A template swaps one name throughout, or figure
 """
 
 import re
+import struct
 
 import numpy as np
 
 from stream.duplicates.hashing import Hashes, Words, combine, hash_words
 
+_HEADER = struct.Struct(">H?")
 _COUNTERS = 256
 _FIGURE_SLOTS = 64
 _FIGURE = np.dtype([("slot", "u1"), ("places", "<u2"), ("values", "u1")])
@@ -39,39 +41,41 @@ _PLACE_ENDINGS = frozenset("国省市州县区镇乡村路街山江河湖岛港�
 
 
 def summarise(title: str | None, text: str, tokens: list[str], words: Words) -> bytes:
-    """The page's length in two bytes, its counts of words, and its figures."""
+    """The page's length, whether it is in Chinese characters, its counts of words, and its figures."""
+    title, han = (title or "")[:_LONGEST_TITLE].lower(), bool(_HAN.search(text, 0, _SCRIPT_SAMPLE))
     # Words that look like names count again, so that swapping one stands out even where it appears once.
-    names = hash_words(_names(title, text, tokens)).hashes
-    counted = np.concatenate((words.hashes, names))
+    names: list[str] = _CAPITALISED.findall(text.replace("’", "'"))
+    names += _chinese_names(title, tokens) if han else set(_TITLE_WORD.findall(title))
+    counted = np.concatenate((words.hashes, hash_words(names).hashes))
     counts = np.bincount(counted % _COUNTERS, minlength=_COUNTERS).astype(np.uint8)
-    return min(len(tokens), 0xFFFF).to_bytes(2) + counts.tobytes() + _figures(words)
+    return _HEADER.pack(min(len(tokens), 0xFFFF), han) + counts.tobytes() + _figures(words)
 
 
 def disagree(one: bytes, other: bytes) -> bool:
     """Whether two similar pages, given by their summaries, state different names or figures."""
-    length = min(int.from_bytes(one[:2]), int.from_bytes(other[:2]))
-    end = 2 + _COUNTERS
+    lengths, han = zip(_HEADER.unpack_from(one), _HEADER.unpack_from(other), strict=True)
+    length, start, end = min(lengths), _HEADER.size, _HEADER.size + _COUNTERS
     slots = _swapped_figures(one[end:], other[end:])
     if slots and (len(slots) > 1 or slots[0] < _FIGURE_SLOTS or length < _EVERY_FIGURE_MATTERS_BELOW):
         return True
     # Counters wrap around, which leaves their differences right.
-    change = np.frombuffer(one[2:end], np.int8) - np.frombuffer(other[2:end], np.int8)
-    swapped = min(int(change.max()), -int(change.min()))
-    allowed = (length >= _EVERY_WORD_MATTERS_BELOW) + np.count_nonzero(change) // _NOISE_PER_STEP
-    return bool(swapped > allowed)
+    change = np.frombuffer(one[start:end], np.int8) - np.frombuffer(other[start:end], np.int8)
+    swapped, larger = sorted((int(change.max()), -int(change.min())))
+    noise = int(np.count_nonzero(change)) // _NOISE_PER_STEP
+    if all(han) and not noise and swapped > 0 and larger > 1:
+        # Without capitals many names go unnoticed, so where little else changed, one name in the swap is enough.
+        return True
+    return bool(swapped > noise + (length >= _EVERY_WORD_MATTERS_BELOW))
 
 
-def _names(title: str | None, text: str, tokens: list[str]) -> list[str]:
-    """The words that look like names: those with a capital, those of the title, and Chinese people and places."""
-    names: list[str] = _CAPITALISED.findall(text.replace("’", "'"))
-    title = (title or "")[:_LONGEST_TITLE].lower()
-    if _HAN.search(text, 0, _SCRIPT_SAMPLE):
-        # A title without spaces is cut by the text's own words.
-        words = [word for word in set(tokens) if len(word) > 1]
-        names += [word for word in words if word in title or word[0] in _SURNAMES or word[-1] in _PLACE_ENDINGS]
-    else:
-        names += set(_TITLE_WORD.findall(title))
-    return names
+def _chinese_names(title: str, tokens: list[str]) -> list[str]:
+    """Most common words have one or two characters, and most names of people, places and firms have more."""
+    return [
+        word
+        for word in set(tokens)
+        if len(word) > 1
+        and (word in title or word[0] in _SURNAMES or word[-1] in _PLACE_ENDINGS or (word[2:] and not word.isascii()))
+    ]
 
 
 def _figures(words: Words) -> bytes:

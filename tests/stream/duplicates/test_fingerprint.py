@@ -107,6 +107,8 @@ def test_chinese_reprints_are_merged_and_other_cities_are_not():
     original = FORECAST.format("杭州", 5, "杭州")
     assert second_is_merged(page(1, original), page(2, f"来源：本地日报\n{original}\n责任编辑：王明"))
     assert not second_is_merged(page(1, original), page(2, FORECAST.format("成都", 5, "成都")))
+    assert second_is_merged(page(1, original), page(2, original.replace("提醒", "表示")))
+    assert not second_is_merged(page(1, original), page(2, FORECAST.format("杭州", 5, "哈尔滨")))
     assert not second_is_merged(page(1, original), page(2, FORECAST.format("杭州", 9, "杭州")))
 
 
