@@ -18,7 +18,8 @@ AnyServer = TypeVar("AnyServer", bound=Server)
 
 def _start(server: AnyServer, stack: ExitStack) -> AnyServer:
     try:
-        return stack.enter_context(server)
+        stack.enter_context(server)
+        return server
     except MissingProgram as missing:
         reason = str(missing)
     if os.environ.get("CI"):
