@@ -1,4 +1,4 @@
-"""Search, keywords, themes, word vectors, quality, features and a report for a corpus. docs/corpus.md describes them."""
+"""Search, keywords, themes, word vectors, quality, features and a report. docs/corpus.md describes them."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -61,7 +61,7 @@ def _whitened(table: pa.Table, names: list[str]) -> tuple[Matrix, list[str]]:
     standard = StandardScaler().fit_transform(np.hstack([_numbers(table[name], name) for name in names]))
     if np.linalg.matrix_rank(standard) < len(names):
         raise CrawlstreamError(
-            f"Cannot whiten {', '.join(names)}: one is constant or follows from the others. Leave it out, or crawl more."
+            f"Cannot whiten {', '.join(names)}: one is constant or follows from the others. Leave it out."
         )
     analysis = PCA(whiten=True, svd_solver="full")
     # Rotating back (ZCA) keeps each column close to the field that it is named for.

@@ -26,7 +26,7 @@ CREATE TABLE IF NOT EXISTS pages (
 );
 CREATE TABLE IF NOT EXISTS texts (number INTEGER PRIMARY KEY, text BLOB);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(
-    title, body, content='', tokenize="porter ascii tokenchars '+#&'"
+    heading, body, content='', tokenize="porter ascii tokenchars '+#&'"
 );
 """
 _RANKED = """
@@ -126,6 +126,6 @@ def _catch_up(database: sqlite3.Connection, corpus: AnyPath, files: str) -> None
             ).lastrowid
             database.execute("INSERT INTO texts VALUES (?, ?)", [number, compress((row["text"] or "").encode())])
             title, body = terms_of(segmenter.tokens(row["title"] or "", row["language"])), terms_of(row["tokens"] or ())
-            database.execute("INSERT INTO words (rowid, title, body) VALUES (?, ?, ?)", [number, title, body])
+            database.execute("INSERT INTO words (rowid, heading, body) VALUES (?, ?, ?)", [number, title, body])
     database.execute("DELETE FROM state")
     database.execute("INSERT INTO state VALUES (?, ?)", [files, entries + len(new)])

@@ -78,7 +78,7 @@ def report(corpus: AnyPath, out: AnyPath = "report.html") -> dict[str, int]:
     note = "Low fluency is words out of order. High repetition is spam, and high garbled a wrong decoding."
     sections.append(charts.section("Lowest quality", note, charts.listing([*_PARTS, "url"], rows), wide=True))
     span = pc.min_max(pages.facts["fetched_at"]).as_py()
-    subtitle = f"Fetched from {span['min']:%Y-%m-%d %H:%M} to {span['max']:%Y-%m-%d %H:%M} UTC. Each URL's latest version counts."
+    subtitle = f"Fetched from {span['min']:%Y-%m-%d %H:%M} to {span['max']:%Y-%m-%d %H:%M} UTC."
     with replacing(path) as draft:
         draft.write_text(
             charts.document(f"Corpus {Path(corpus).resolve().name}", subtitle, sections), "utf-8", "replace"

@@ -16,8 +16,10 @@ from stream.segment import Segmenter, simplified
 _SNIPPET = 160
 _LEAD = 30
 _SNIPPET_MATCHES = 500
-_LIKENESS_TERMS = 40
+_LIKENESS_TERMS = 60
 _LIKENESS_CANDIDATES = 400
+_LENDERS = 10
+_BORROWED_FROM = 2000
 
 
 class Hit(msgspec.Struct, frozen=True):
@@ -31,13 +33,12 @@ class Hit(msgspec.Struct, frozen=True):
 @explained()
 def search(corpus: AnyPath, query: str, *, limit: int = 10) -> list[Hit]:
     """The best pages for the query's words, by BM25. The first call builds the index, and later ones add to it."""
-    tokens = Segmenter().tokens(query, "ja" if re.search("[\u3041-\u30fa]", query) else None)
+    tokens = _tokens(query)
     if not tokens:
         raise CrawlstreamError(f"The query {query!r} has no words. Give some to look for.")
     with open_index(corpus) as index:
         rarities = _rarities(index, terms_of(tokens).split())
-        # A term in most pages adds nothing to a score, and ranking all its pages is the slow part.
-        return _hits(index, {term: idf for term, idf in rarities.items() if idf > 0} or rarities, limit)
+        return _hits(index, list(rarities), rarities, limit)
 
 
 @explained()
@@ -55,22 +56,37 @@ def similar(corpus: AnyPath, url: str, *, limit: int = 10) -> list[Hit]:
 
 def like(index: Index, tokens: list[str], url: str, limit: int) -> list[Hit]:
     """The pages that `similar` gives for the page at `url`, which has these tokens."""
-    counts = Counter(terms_of(tokens).split())
+    own = _distinctive(index, Counter(terms_of(tokens).split()), _LIKENESS_TERMS)
+    borrowed: dict[str, float] = {}
+    if 0 < len(own) < _LIKENESS_TERMS:
+        # A short page has too few words to go by, so it borrows those that its nearest pages share.
+        texts = [index.text(number)[:_BORROWED_FROM] for number, *_ in index.best(own, _LENDERS)]
+        shared = Counter(term for text in texts for term in dict.fromkeys(terms_of(_tokens(text)).split()))
+        common = Counter({term: count for term, count in shared.items() if count > 1})
+        borrowed = _distinctive(index, common, _LIKENESS_TERMS - len(own))
+    return [hit for hit in _hits(index, [*own, *borrowed], own, limit + 1) if hit.url != url][:limit]
+
+
+def _tokens(text: str) -> list[str]:
+    """Of a text too short for its language to be told."""
+    return Segmenter().tokens(text, "ja" if re.search("[\u3041-\u30fa]", text) else None)
+
+
+def _distinctive(index: Index, counts: Counter[str], most: int) -> dict[str, float]:
     rarities = _rarities(index, (term for term, _ in counts.most_common(_LIKENESS_CANDIDATES)), least=2)
-    chosen = sorted(rarities, key=lambda term: -(1 + math.log(counts[term])) * rarities[term])[:_LIKENESS_TERMS]
-    telling = [term for term in chosen if rarities[term] > 0] or chosen
-    return [hit for hit in _hits(index, {term: rarities[term] for term in telling}, limit + 1) if hit.url != url][
-        :limit
-    ]
+    chosen = sorted(rarities, key=lambda term: -(1 + math.log(counts[term])) * rarities[term])[:most]
+    return {term: rarities[term] for term in chosen}
 
 
 def _rarities(index: Index, terms: Iterable[str], least: int = 1) -> dict[str, float]:
-    return {term: idf for term in dict.fromkeys(terms) if (idf := index.rarity(term, least)) is not None}
+    found = {term: idf for term in dict.fromkeys(terms) if (idf := index.rarity(term, least)) is not None}
+    # A term in most pages adds nothing to a score, and ranking all its pages is the slow part.
+    return {term: idf for term, idf in found.items() if idf > 0} or found
 
 
-def _hits(index: Index, terms: Mapping[str, float], limit: int) -> list[Hit]:
+def _hits(index: Index, terms: list[str], shown: Mapping[str, float], limit: int) -> list[Hit]:
     found = index.best(terms, max(0, limit)) if terms else []
-    return [Hit(score, id_, url, title, _snippet(index.text(n), terms)) for n, id_, url, title, score in found]
+    return [Hit(score, id_, url, title, _snippet(index.text(n), shown)) for n, id_, url, title, score in found]
 
 
 def _snippet(text: str, terms: Mapping[str, float]) -> str:
