@@ -5,6 +5,7 @@ read metadata too, turn about on each page, so that a busy machine slows them al
 """
 
 import argparse
+import gc
 import re
 import time
 from collections.abc import Callable
@@ -101,6 +102,7 @@ def main() -> None:
     pages = read_pages(arguments.data)
     models = held_out_models(pages, arguments.models)
 
+    gc.freeze()  # or whichever tool triggers a full collection pays for walking the data set
     results: dict[str, list[Result]] = {"crawlstream": [], "trafilatura": []}
     seconds = dict.fromkeys(results, 0.0)
     for page in pages:

@@ -9,7 +9,7 @@ from stream.extract.blocks import squeeze
 from stream.extract.declared import Declared, is_content, plain
 
 _META = ("author", "article:author", "citation_author", "dc.creator", "dcterms.creator", "parsely-author", "byl")
-_MARKED = "[itemprop~=author],[rel~=author],[class*=author],[class*=Author],[class*=byline],.username"
+_MARKED = "[itemprop~=author],[rel~=author],[class*=uthor],[class*=byline],.username"
 _NOT_THE_AUTHOR = re.compile(r"(?i)comment|avatar|image|img|photo|bio|desc|date|title|label|related|widget")
 _MOST_MARKED = 8
 

@@ -108,11 +108,10 @@ def json_text(declared: Declared) -> str | None:
 def read_declared(tree: LexborHTMLParser, url: str) -> Declared:
     url = resolve("", url) or ""
     declared = Declared(url, url)
-    for node in tree.tags("base")[:1]:
-        declared.base = resolve(declared.base, node.attrs.get("href")) or declared.base
-    for node in tree.tags("title")[:1]:
-        if node.parent is not None and node.parent.tag != "svg":
-            declared.title = plain(node.text())
+    if tree.head is not None and (base := tree.head.css_first("base[href]")) is not None:
+        declared.base = resolve(url, base.attrs.get("href")) or url
+    if (title := tree.css_first("title")) is not None and title.parent is not None and title.parent.tag != "svg":
+        declared.title = plain(title.text())
     for node in tree.tags("meta"):
         get = node.attributes.get
         if content := get("content"):

@@ -5,7 +5,7 @@ Any change to a feature needs a new model: docs/extraction.md has the command.
 
 import re
 import zlib
-from collections import Counter
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -102,7 +102,7 @@ class Features:
         self.plain = not types and "og:title" not in declared.meta  # not dressed for search engines or sharing
         self.names, self.words = name_grams(page.names), text_grams(page.texts)
         self._address = name_grams([f"{url.partition('//')[2]} {types}"[:300]])
-        self._tags = np.array([_TAG_NUMBERS.get(tag, 0) for tag in page.tags])
+        self._tags = np.fromiter(map(_TAG_NUMBERS.get, page.tags, repeat(0)), np.intp)
         self.regions = (page.around(_REGION_DIGITS[self._tags]).astype(np.int64) >> _REGION_SHIFTS) & 7
         self.hidden = page.around(page.hidden) > 0
         self.in_comments = _in_comments(page, self.headline or 0)
@@ -126,7 +126,7 @@ class Features:
         last = classes[ends - 1]
         rows = [
             self.regions, self.hidden, self.in_comments, self._images, page.depth[page.box], wide,
-            last == _STOP, last == _WIDE - 1, last == _WIDE - 2, [block[6] - block[5] for block in layout.blocks],
+            last == _STOP, last == _WIDE - 1, last == _WIDE - 2, page.marks,
             *self._text(title, description), *self._ancestors(), *self._kin(), *self._place(), *self._kind(url, types),
         ]  # fmt: skip
         self._measured = _stack(rows, page.count)
@@ -134,15 +134,15 @@ class Features:
     def _text(self, title: str, description: str) -> list[Any]:
         """Its length and characters, whether it is repeated, and how far it echoes the title and description."""
         texts, count = self.page.texts, self.page.count
-        seen = Counter(texts)
-        first_seen = dict(zip(reversed(texts), range(count - 1, -1, -1), strict=True))
+        seen: dict[str, int] = {}
+        first = np.fromiter(map(seen.setdefault, texts, range(count)), np.intp, count)
         known = np.zeros(1 << BITS, np.uint8)
         known[text_grams([title, description[:80], description[80:160]]).hashes] = 1
         opening = description[:30]
         return [
             _neighbours(np.array([self.size, self.link_share])), self._prose,
             self._tally[1:] / self.size, self._tally[_STOP], 300 * self._notices / (self.size + 30),
-            list(map(seen.get, texts)), np.array(list(map(first_seen.get, texts))) < np.arange(count),
+            np.bincount(first)[first], first < np.arange(count),
             [opening in text for text in texts] if len(opening) > 10 else -1,
             np.add.reduceat(known.take(self.words.hashes), self.words.starts, dtype=np.intp) / self.words.counts,
         ]  # fmt: skip
@@ -167,7 +167,7 @@ class Features:
     def _kin(self) -> list[Any]:
         """Blocks reached by the same tags and classes share a fate, and a row of like boxes is posts or teasers."""
         page, tags = self.page, _TAG_HASHES[self._tags]
-        styles = np.array([zlib.crc32(name.encode()) for name in page.classes])
+        styles = np.fromiter(map(zlib.crc32, map(str.encode, page.classes)), np.intp)
         paths = page.around(tags)
         by_tags, by_classes = _numbered(paths), _numbered(paths + styles[page.box] + 3 * styles[page.levels[1]])
         siblings = _numbered(styles + tags + (page.parent << 33))
@@ -205,6 +205,11 @@ class Features:
             bool(_ARTICLE_URL.search(url)) + 2 * ("article" in types or "blogposting" in types),
             "product" in types or "product" in url,
         ]
+
+    def boxes_tagged(self, *tags: str) -> NDArray[np.bool_]:
+        wanted = np.zeros(len(_TAG_NUMBERS), bool)
+        wanted[[_TAG_NUMBERS[tag] for tag in tags]] = True
+        return wanted[self._tags]
 
     def vocabulary(self) -> Indices:
         """The distinct n-grams of the page's names and address, which show what kind of page it is."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser
 
 from stream.extract.blocks import Layout, flatten
-from stream.extract.declared import Declared
+from stream.extract.declared import Declared, is_content
 
 
 class _Generator(NamedTuple):
@@ -44,6 +44,8 @@ def read_manual(tree: LexborHTMLParser, declared: Declared) -> Layout | None:
     """The content of a generated manual's page, without its navigation. None for any other page."""
     name = declared.meta.get("generator", "").lower()
     known = next((generator for generator in _GENERATORS if name.startswith(generator.names)), None)
+    if known is None and any(map(is_content, declared.entities[:1])):
+        return None  # a declared article, which saves searching it for frames
     content = tree.css_first(known.content if known else _FRAMES)
     if content is not None and "navfooter" in (content.attrs.get("class") or ""):
         content = content.parent

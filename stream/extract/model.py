@@ -37,6 +37,13 @@ class Lexicons(NamedTuple):
         return features.complete(inherited, own, posts, wording, kinds / len(vocabulary) ** 0.5).T
 
 
+def _in_groups(rows: Floats) -> Floats:
+    count, width = rows.shape
+    padded = np.zeros((count + -count % _BLOCKS_A_PRODUCT, width), np.float32)
+    padded[:count] = rows
+    return padded.reshape(-1, 1, _BLOCKS_A_PRODUCT, width)
+
+
 class Network(NamedTuple):
     """An ensemble of networks with two hidden layers. The first axis of each array is the member."""
 
@@ -48,15 +55,13 @@ class Network(NamedTuple):
     last_bias: Floats
 
     def chance(self, rows: Floats) -> Floats:
-        count, width = rows.shape
-        padded = np.zeros((count + -count % _BLOCKS_A_PRODUCT, width), np.float32)
-        padded[:count] = rows
-        layer = padded.reshape(-1, 1, _BLOCKS_A_PRODUCT, width)
+        """rows is grouped as _in_groups() does it. The result is flat, and includes the padding."""
+        layer = rows
         for weights, bias in ((self.first, self.first_bias), (self.second, self.second_bias)):
             layer = layer @ weights
             layer += bias
             np.maximum(layer, 0, out=layer)
-        scores = (layer @ self.last + self.last_bias).mean(1).ravel()[:count]
+        scores = (layer @ self.last + self.last_bias).mean(1).ravel()
         chance: Floats = 0.5 + 0.5 * np.tanh(scores / 2)  # the logistic function, in a form that cannot overflow
         return chance
 
@@ -69,12 +74,12 @@ class Model(NamedTuple):
 
     def judge(self, features: Features) -> tuple[Floats, bool]:
         """For each block the probability that it is content, and whether the page may be a forum."""
-        rows = self.lexicons.rows(features)
-        share = min(max(2 * float(self.gate.chance(rows).mean()) - 0.4, 0), 1)
-        chance = np.zeros(len(rows), np.float32)
+        rows, count = _in_groups(self.lexicons.rows(features)), features.page.count
+        share = min(max(2 * float(self.gate.chance(rows)[:count].mean()) - 0.4, 0), 1)
+        chance = np.zeros(count, np.float32)
         for expert, weight in ((self.forums, share), (self.others, 1 - share)):
             if weight:
-                chance += weight * expert.chance(rows)
+                chance += weight * expert.chance(rows)[:count]
         return chance, share > 0
 
     def save(self, path: Path) -> None:

@@ -1,5 +1,7 @@
 """A layout as arrays, with the sums up and down the tree that features are made of."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,38 +12,39 @@ Indices = NDArray[np.intp]
 
 LEVELS = 4
 _LONGEST_NAME = 120
+_TELLING = frozenset({"id", "role", "itemprop", "style", "hidden", "aria-hidden"})
+
+
+def _arrays(*columns: Iterable[int]) -> list[Indices]:
+    return [np.fromiter(column, np.intp) for column in columns]
 
 
 class Outline:
     def __init__(self, layout: Layout) -> None:
         tags, parents, depths, firsts, lasts, nodes = zip(*layout.boxes, strict=True)
-        texts, boxes, linked, *_ = zip(*layout.blocks, strict=True)
+        texts, boxes, linked, _, _, first_marks, last_marks, _ = zip(*layout.blocks, strict=True)
         self.tags: tuple[str, ...] = tags
         self.texts: list[str] = list(texts)
         self.count = len(texts)
-        self.parent, self.depth, self.first, self.last = np.array([parents, depths, firsts, lasts], np.intp)
-        self.box, self.linked, self.length = np.array([boxes, linked, list(map(len, texts))], np.intp)
+        self.parent, self.depth, self.first, self.last = _arrays(parents, depths, firsts, lasts)
+        self.box, self.linked, self.length = _arrays(boxes, linked, map(len, texts))
+        self.marks: Indices = np.subtract(*_arrays(last_marks, first_marks))
 
-        self.names: list[str] = []
-        self.classes: list[str] = []
+        self.names: list[str] = list(tags)
+        self.classes = [""] * len(tags)
         self.hidden = np.zeros(len(tags), np.float32)
+        names, classes = self.names, self.classes
         for index, node in enumerate(nodes):
-            name, classes = tags[index], ""
             if attributes := node.attributes:
-                classes = attributes.pop("class", None) or ""
-                name = f"{name} {classes[:_LONGEST_NAME]}"
-                if attributes:
+                classes[index] = own = attributes.get("class") or ""
+                name = f"{tags[index]} {own[:_LONGEST_NAME]}"
+                if not _TELLING.isdisjoint(attributes):
                     get = attributes.get
                     name += f" {get('id') or ''} {get('role') or get('itemprop') or ''}"[:_LONGEST_NAME].rstrip()
-                    style = get("style") or ""
-                    if (
-                        "hidden" in attributes
-                        or get("aria-hidden") == "true"
-                        or "display:none" in style.replace(" ", "")
-                    ):
+                    undisplayed = "display:none" in (get("style") or "").replace(" ", "")
+                    if undisplayed or "hidden" in attributes or get("aria-hidden") == "true":
                         self.hidden[index] = 1
-            self.names.append(name)
-            self.classes.append(classes)
+                names[index] = name
 
         # Wrappers, boxes that hold exactly what their parent holds, are skipped so that a level means the same
         # on a plain page and on one made of nested divs.

@@ -14,7 +14,6 @@ from stream.extract.outline import Floats
 
 Mask = NDArray[np.bool_]
 
-_LISTS = frozenset({"ul", "ol", "dl"})
 _ASIDES = [NAV, FOOTER, ASIDE, FIGURE, NOSCRIPT]
 _DOUBTFUL, _UNLIKELY, _HOPELESS = 0.25, 0.1, 0.02
 # In characters:
@@ -35,11 +34,11 @@ def _whole_units(features: Features, keep: Mask, chance: Floats) -> Mask:
     kept, size, long_blocks = page.within(
         np.array([keep * features.size, features.size, features.size > _LONGEST_CELL])
     )
-    tables = np.array([tag == "table" for tag in page.tags])
+    tables = features.boxes_tagged("table")
     headed = np.zeros(page.count)
-    headed[page.first[[tag == "th" for tag in page.tags]]] = 1
+    headed[page.first[features.boxes_tagged("th")]] = 1
     data = tables & ((long_blocks == 0) | (page.within(headed) > 1))
-    lists = np.array([tag in _LISTS for tag in page.tags])
+    lists = features.boxes_tagged("ul", "ol", "dl")
     in_unit = page.around((data | lists) & (kept > 0.6 * size)) > 0
     before = keep.cumsum()
     between = (before > 0) & (before < before[-1])
@@ -71,7 +70,7 @@ def choose(features: Features, chance: Floats, forum: bool) -> Mask:
     """Never keeps nothing."""
     size, headline = features.size, features.headline
     in_flow: Mask = ~(features.regions[_ASIDES].any(0) | features.hidden)
-    in_flow &= np.array([tag != "button" for tag in features.page.tags])[features.page.box]
+    in_flow &= ~features.boxes_tagged("button")[features.page.box]
     if not forum and (chance * size)[~features.in_comments].sum() > _AN_ARTICLE:
         in_flow &= ~features.in_comments
         chance = chance * ~features.in_comments

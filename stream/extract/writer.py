@@ -153,9 +153,12 @@ class _Writer:
     def write(self) -> None:
         boxes, keep, images = self.layout.boxes, self.keep, self.images
         contexts, tables = self.structure()
+        events = images.keys() | tables.keys()
         resume = 0
         last_box = -1
         for index, block in enumerate(self.layout.blocks):
+            if not keep[index] and index not in events:
+                continue
             text, box = block[:2]
             if index in images:
                 self.add_images(contexts[box] if keep[index] and index >= resume else contexts[0], index)

@@ -18,7 +18,7 @@ CHINESE = [
 ]
 REPLIES = [
     "I had the same fault last winter. Bleeding the radiators and topping up the pressure cured it for me.",
-    "Check the expansion vessel first. If water comes out of its valve, the diaphragm has split and it needs replacing.",
+    "Check the expansion vessel first. If water comes out of its valve, the diaphragm has split and needs replacing.",
     "Thank you both. It was the vessel, and the new one took the plumber less than an hour to fit.",
 ]
 MENU = "".join(f'<li><a href="/{name}">{name} section</a></li>' for name in ("World", "Sport", "Money", "Travel"))
