@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from crawlstream.cli import cluster, corpus, export, local, models, steer, watch
+from crawlstream.cli import cluster, corpus, export, local, models, steer, watch, wrapper
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None,
@@ -56,6 +56,7 @@ for _command in (
     # `set` reads its own options, one for each rule.
     _own = {"ignore_unknown_options": _command is steer.set_}
     app.command(_command.__name__.rstrip("_"), context_settings=_own)(_command)
+app.add_typer(wrapper.app, name="wrapper")
 app.add_typer(corpus.app, name="corpus")
 
 

@@ -150,10 +150,11 @@ class _Table:
         if self._dialect is _SQLITE:
             self._cursor.execute("SELECT name FROM pragma_table_info(?) WHERE pk", (self._name,))
         else:
+            schema = "DATABASE()" if self._dialect is _MYSQL else "current_schema()"
             self._cursor.execute(
                 "SELECT column_name FROM information_schema.key_column_usage JOIN information_schema.table_constraints"
                 " USING (table_schema, table_name, constraint_name) WHERE constraint_type = 'PRIMARY KEY' AND"
-                f" table_name = %s AND table_schema = {'DATABASE()' if self._dialect is _MYSQL else 'current_schema()'}",
+                f" table_name = %s AND table_schema = {schema}",
                 (self._name,),
             )
         return {name for (name,) in self._cursor.fetchall()} == set(key)

@@ -13,8 +13,14 @@ BLOCKS = frozenset(
 )
 
 
-def text_of(node: LexborNode) -> str:
-    """The text that a reader sees, on one line, with a space between blocks."""
+def lines_of(node: LexborNode) -> list[str]:
+    """The text that a reader sees, broken where the page breaks it."""
+    # The parser lets no NUL into a text, so it can mark the breaks.
+    return [line for piece in text_of(node, "\0").split("\0") if (line := piece.strip())]
+
+
+def text_of(node: LexborNode, between_blocks: str = " ") -> str:
+    """The text that a reader sees, on one line."""
     first = node.first_child
     if first is None:
         return ""
@@ -26,7 +32,7 @@ def text_of(node: LexborNode) -> str:
     while pending:
         child = pending.pop()
         if child is None:
-            parts.append(" ")
+            parts.append(between_blocks)
         while child is not None:
             following = child.next
             if (text := child.text_content) is not None:
@@ -35,7 +41,7 @@ def text_of(node: LexborNode) -> str:
                 if following is not None:
                     pending.append(following)
                 if tag in BLOCKS:
-                    parts.append(" ")
+                    parts.append(between_blocks)
                     pending.append(None)
                 following = child.first_child
             child = following
@@ -45,6 +51,17 @@ def text_of(node: LexborNode) -> str:
 def own_text(node: LexborNode) -> str:
     """Without the text of the elements inside."""
     return tidy(node.text(deep=False, separator=" "))
+
+
+def rest_of_line(lines: list[str], after: str) -> str:
+    """What follows a delimiter in its line, or else the next line. A line that starts with it is preferred."""
+    holding = [index for index, line in enumerate(lines) if after in line]
+    index = next((own for own in holding if lines[own].startswith(after)), holding[0] if holding else None)
+    if index is None:
+        return ""
+    rest = lines[index].partition(after)[2].strip()
+    following = "".join(lines[index + 1 : index + 2])
+    return rest or ("" if ":" in following or "：" in following else following)
 
 
 def label_text(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice, takewhile
 from time import process_time
 
@@ -11,7 +11,7 @@ from ada_url import join_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from stream.wrappers import values
-from stream.wrappers.nodes import label_of, label_text, later_siblings, own_text, text_of
+from stream.wrappers.nodes import label_of, label_text, later_siblings, lines_of, own_text, rest_of_line, text_of
 from stream.wrappers.parsing import parse_rules
 from stream.wrappers.record import Record, Scalar, Value
 from stream.wrappers.spec import Field, Rule
@@ -51,14 +51,14 @@ class Rules:
         page = PageView(tree, None if rule.each else text, url)
         required = [field for field, own in rule.fields.items() if own.required]
         records: list[Record] = []
-        for scope in scopes(tree, rule.each, rule.siblings):
+        for scope in record_elements(tree, rule.each, rule.siblings):
             fields = {field: reader.read(scope, page) for field, reader in readers.items()}
             if any(value is not None for value in fields.values()) and all(fields[f] is not None for f in required):
                 records.append(Record(name, len(records), fields))
         return records
 
 
-def scopes(tree: LexborHTMLParser, each: str | None, siblings: int = 0) -> list[list[LexborNode]]:
+def record_elements(tree: LexborHTMLParser, each: str | None, siblings: int = 0) -> list[list[LexborNode]]:
     """The elements of each record."""
     if not each:
         return [[tree.root]] if tree.root else []
@@ -97,35 +97,40 @@ class Reader:
 
     def __init__(self, field: Field, each: str | None = None) -> None:
         self._field = field
-        self._css = field.css.strip() if field.css else None
-        if self._css and self._css.startswith(">"):
-            self._css = f":is({each}) {self._css}" if "," in (each or "") else f"{each} {self._css}"
+        self._css = anchored(field.css, each) if field.css else None
         self._label = label_text(field.label) if field.label else None
         self._pattern = regex.compile(field.regex) if field.regex else None
         self._type, self._is_list = field.item_type, field.is_list
-        self._cuts = bool(field.after or field.before or field.regex)
-        self._first_may_do = not (self._is_list or self._label)
+        self._first_may_do = not (self._is_list or self._label or field.after or field.before or field.regex)
+        self._is_plain = self._type == "text" and not (field.attribute or field.own_text)
 
     def read(self, scope: Sequence[LexborNode], page: PageView) -> Value:
         if self._css and self._first_may_do and len(scope) == 1:
             # Stopping at the first match saves most of the search, and nearly always gives the value.
             if (node := scope[0].css_first(self._css)) is None:
                 return None
-            if not self._cuts and (value := self._typed(self._text(node), page)) is not None:
+            value = (text_of(node) or None) if self._is_plain else convert(self._text(node), self._field, page)
+            if value is not None:
                 return value
-        found = (value for text in self._texts(scope, page) if (value := self._typed(text, page)) is not None)
+        found = (value for text in self._texts(scope, page) if (value := convert(text, self._field, page)) is not None)
         return (list(found) or None) if self._is_list else next(found, None)
 
     def _texts(self, scope: Sequence[LexborNode], page: PageView) -> Iterator[str]:
         if not self._css:
             source = page.source if page.source is not None else "".join(node.html or "" for node in scope)
-            for piece in self._cut(source, page):
+            for piece in self._cut(_between(source, self._field.after, self._field.before), page):
                 yield values.tidy(html.unescape(_TAG.sub(" ", piece)))
             return
         for root in scope:
             for node in root.css(self._css):
                 if self._label is None or label_of(node) == self._label:
-                    yield from map(str.strip, self._cut(self._text(node), page))
+                    yield from map(str.strip, self._cut(self._pieces(node), page))
+
+    def _pieces(self, node: LexborNode) -> Iterable[str]:
+        field = self._field
+        if field.after and not (field.before or field.attribute or field.own_text or self._type == "url"):
+            return [rest_of_line(lines_of(node), field.after)]
+        return _between(self._text(node), field.after, field.before)
 
     def _text(self, node: LexborNode) -> str:
         field = self._field
@@ -133,8 +138,8 @@ class Reader:
             return values.tidy(node.attrs.get(attribute) or "")
         return own_text(node) if field.own_text else text_of(node)
 
-    def _cut(self, text: str, page: PageView) -> Iterator[str]:
-        for piece in _between(text, self._field.after, self._field.before):
+    def _cut(self, pieces: Iterable[str], page: PageView) -> Iterator[str]:
+        for piece in pieces:
             if self._pattern is None:
                 yield piece
             else:
@@ -153,14 +158,22 @@ class Reader:
         finally:
             page.spent[id(self)] = spent + process_time() - started
 
-    def _typed(self, text: str, page: PageView) -> Scalar | None:
-        if not text or self._type == "text":
-            return text or None
-        if self._type == "url":
-            return page.link(text)
-        if self._type == "date":
-            return values.date(text, self._field.order)
-        return (values.price if self._type == "price" else values.number)(text, self._field.decimal)
+
+def anchored(css: str, each: str | None) -> str:
+    """Spells out a leading `>`, which means a child of the record."""
+    if not each or not css.lstrip().startswith(">"):
+        return css
+    return f":is({each}) {css}" if "," in each else f"{each} {css}"
+
+
+def convert(text: str, field: Field, page: PageView) -> Scalar | None:
+    if not text or (kind := field.item_type) == "text":
+        return text or None
+    if kind == "url":
+        return page.link(text)
+    if kind == "date":
+        return values.date(text, field.order)
+    return (values.price if kind == "price" else values.number)(text, field.decimal)
 
 
 def _between(text: str, after: str | None, before: str | None) -> Iterator[str]:

@@ -53,7 +53,8 @@ def to_toml(rules: Mapping[str, Rule], notes: Mapping[tuple[str, str], str] | No
         fields = settings.pop("fields", {})
         lines += [f"[{_key(name)}]", *(f"{key} = {_literal(value)}" for key, value in settings.items())]
         lines += ["", f"[{_key(name)}.fields]"]
-        for field, own in fields.items():
+        for field, written in fields.items():
+            own = {key: value for key, value in written.items() if (key, value) != ("type", "text")}
             table = ", ".join(f"{key} = {_literal(value)}" for key, value in own.items())
             line = f"{_key(field)} = " + (_literal(own["css"]) if own.keys() == {"css"} else f"{{ {table} }}")
             note = "".join(filter(str.isprintable, (notes or {}).get((name, field), "")))

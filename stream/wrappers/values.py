@@ -78,7 +78,8 @@ def _amount(match: re.Match[str], decimal: Decimal | None) -> int | float | None
     if (grouping in whole and not _GROUPED.fullmatch(whole)) or (fraction and not fraction.isdecimal()):
         return None
     scale = _SCALES.get(match["scale"] or match["letter"], 1) * (-1 if match["sign"] else 1)
-    scaled, divisor = int(whole.replace(grouping, "") + fraction) * scale, 10 ** len(fraction)
+    divisor: int = 10 ** len(fraction)
+    scaled = int(whole.replace(grouping, "") + fraction) * scale
     is_whole = scaled % divisor == 0 and (not fraction or abs(scale) > 1)
     return scaled // divisor if is_whole and abs(scaled) < 2**63 else scaled / divisor
 

@@ -1,0 +1,1 @@
+"""Writes rules from sample pages. docs/records.md explains the methods."""
