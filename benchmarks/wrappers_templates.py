@@ -1,0 +1,181 @@
+"""The right answers for benchmarks/wrappers.py. All are model-labelled, as selectors read off the pages' markup."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Template:
+    name: str
+    pages: str | list[str]
+    """A pattern under the manuals' folder, or ids in the data."""
+    fields: dict
+    """A selector for each."""
+    each: str | None = None
+    skip: str = "^$"
+    """Files that match the pattern but are of another kind, such as indexes."""
+
+
+def wcxb(*numbers):
+    return [f"wcxb/{number:04}" for number in numbers]
+
+
+def listing(name, pages, each, /, **fields):
+    return Template(name, pages, fields, each)
+
+
+DEVELOP = [
+    Template(
+        "PostgreSQL commands",
+        "postgresql-doc-15/html/sql-[acdr]*.html",
+        {"name": ".refnamediv h2", "purpose": ".refnamediv p", "synopsis": ".refsynopsisdiv pre"},
+        skip="commands",
+    ),
+    Template(
+        "PostgreSQL catalogs",
+        "postgresql-doc-15/html/catalog-pg-*.html",
+        {"title": "h2.title", "caption": "div.table p.title"},
+    ),
+    Template(
+        "Python library",
+        "python3.11/html/library/*.html",
+        {"title": "div.body h1", "chapter": "a[accesskey=U]", "body": "div.body"},
+    ),
+    Template(
+        "Steam",
+        wcxb(3052, 3054, 3071, 3074, 3075, 3076, 3078, 3079),
+        {
+            "name": "#appHubAppName",
+            "summary": ".game_description_snippet",
+            "released": ".release_date .date",
+            "developer": "#developers_list a",
+        },
+    ),
+    Template(
+        "eBay",
+        wcxb(614, 2888, 3017, 3019, 3020, 3021),
+        {"title": "h1.x-item-title__mainTitle", "price": ".x-price-primary span"},
+    ),
+    Template("iFixit", wcxb(2981, 2982, 3022), {"title": "h1", "price": "[data-testid=product-price-section] span"}),
+    listing("Hacker News", wcxb(2911), "tr.athing", title=".titleline > a", site=".sitestr"),
+    listing("IMDb", wcxb(2907), "li.ipc-metadata-list-summary-item", title="h3", stars=".ipc-rating-star--rating"),
+    listing("TechCrunch", wcxb(2970), "div.loop-card", title="h3"),
+    listing("Gymshark", wcxb(633), "article[role=listitem]", title="h4", colour="[class*=product-colour]"),
+    listing("Regency Chess", wcxb(4137), "div.hwm", title="a.burgundy", price=".productSpecialPrice"),
+    listing("Goodreads", wcxb(2908), "tr[itemscope]", title="a.bookTitle", author="a.authorName"),
+    listing("Arch forum", wcxb(541), "div.blockpost", author="dt strong", text=".postmsg"),
+    listing("Bogleheads", wcxb(538), "div.post", author="dt a.username", text="div.content"),
+    listing("MyBB", wcxb(558), "div.post", author=".largetext", text=".post_body"),
+    listing("MTBR", wcxb(530), "div.MessageCard__container", author="a[itemprop=url]", text=".bbWrapper"),
+    listing("ResetEra", wcxb(514), "article.message", author="h4.message-name", text=".bbWrapper"),
+    listing("Ruby China", ["magic-forum/6897d6ef37e9d530"], "div.reply", author="a.user-name", text=".markdown"),
+    listing(
+        "PostgreSQL index", "postgresql-doc-15/html/sql-commands.html", "dl.toc dt", name="a", purpose=".refpurpose"
+    ),
+]
+
+# No template here was used in development. The listings are the first nine sites of each page type, by the CRC-32 of
+# the site's name, among the sites whose CRC-32 is odd. Five of those pages have no list and are left out:
+# wcxb/0225, 0639, 1591 and 4438, and magic-forum/4010bd17c4aa2acc.
+REPORT = [
+    Template(
+        "Apache modules",
+        "apache2-doc/manual/en/mod/mod_*.html",
+        {
+            "title": "h1",
+            "description": 'table.module th:-soup-contains("Description") + td',
+            "status": 'table.module th:-soup-contains("Status") + td',
+            "identifier": 'table.module th:-soup-contains("Identifier") + td',
+            "source": 'table.module th:-soup-contains("Source") + td',
+        },
+    ),
+    Template(
+        "Git commands",
+        "git-doc/git-*.html",
+        {
+            "title": "h1",
+            "purpose": "#header .sectionbody",
+            "synopsis": "#_synopsis + .sectionbody",
+            "description": "#_description + .sectionbody",
+        },
+    ),
+    Template(
+        "Debian Handbook, Chinese",
+        "debian-handbook/html/zh-CN/sect.*.html",
+        {"title": "h2.title", "text": "body > div.section"},
+    ),
+    Template(
+        "SQLite C interface",
+        "sqlite3/c3ref/*.html",
+        {"title": "div.nosearch > h2", "declaration": "blockquote > pre"},
+        skip="list|intro",
+    ),
+    Template("Valgrind manual", "valgrind/html/*-manual*.html", {"title": "h1.title", "text": "div.chapter"}),
+    Template(
+        "Node.js API", "nodejs/api/*.html", {"text": "#apicontent", "title": "#apicontent h2"}, skip="^(all|index)"
+    ),
+    Template(
+        "libxslt modules",
+        "libxslt1-dev/html/html/libxslt-*.html",
+        {"title": "h2", "summary": "table.navigation + p"},
+        skip="-lib",
+    ),
+    Template("libffi manual", "libffi8/html/*.html", {"title": "h2, h3, h4", "up": "a[rel=up]"}, skip="(?i)^index"),
+    Template("MDN", wcxb(671, 672, 2853, 2854, 2855, 2992), {"title": "h1", "modified": "time"}),
+    Template(
+        "Newegg",
+        wcxb(627, 2889, 2890),
+        {"title": "h1.product-title", "price": ".product-buy-box .price-current", "features": ".product-bullets"},
+    ),
+    listing("NPR", wcxb(3011), "article.item", title="h2.title", teaser="p.teaser"),
+    listing("Hospitality Net", wcxb(259), "article.list-item", title="h1.title", summary=".list-details > p"),
+    listing("KVAL", wcxb(1795), "li.teaserItem", title="[class*=headlineLarge] > a", summary="p[class*=summary]"),
+    listing(
+        "Thomann", wcxb(2936), "div.fx-product-list-entry", name=".title__name", reviews=".fx-rating-stars__description"
+    ),
+    listing("Go blog", wcxb(2900), "p.blogtitle:has(.date)", title="a", date=".date", author=".author"),
+    listing(
+        "Spotify blog",
+        wcxb(2901),
+        "div.post-card",
+        title="h4",
+        date=".post-card__date",
+        summary=".post-card__description",
+    ),
+    listing("AP News", wcxb(2965), "div.PagePromo", title="h3.PagePromo-title"),
+    listing("Libsyn", wcxb(4378), "div.card", title="h5.card-title", summary=".card-reveal > p"),
+    listing("Death Wish Coffee", wcxb(638), "li.grid__item:has(.card)", title="h3.card__heading"),
+    listing(
+        "IKEA",
+        wcxb(647, 2925, 2926, 2927),
+        "div.plp-mastercard",
+        name=".plp-price-module__product-name",
+        description=".plp-price-module__description",
+    ),
+    listing("Ridge", wcxb(635), "div.product-list-item", title="p.product-list-item-title"),
+    listing("Apple", wcxb(650), "div.item", details="div.details"),
+    listing(
+        "Makers Market",
+        wcxb(4852),
+        "li:has(> .ProductDetails)",
+        title=".ProductDetails a",
+        price=".ProductPriceRating em",
+    ),
+    listing("JOCO", wcxb(659), "li.product", title="h2", size=".cup-size"),
+    listing("The Bush Company", wcxb(4544), "li.product", title="h3", summary=".short-description"),
+    listing("AVForums", wcxb(519), "article.message", author=".message-name", text="article.message-body .bbWrapper"),
+    listing(
+        "Simple Machines",
+        wcxb(556),
+        "div.windowbg",
+        author=".poster h4",
+        date=".postinfo a.smalltext",
+        text="div.inner",
+    ),
+    listing("Corsair forum", wcxb(543), "article.cPost", author="aside h3", text="[data-role=commentContent]"),
+    listing("Digital Point", wcxb(520), "li.message", author="a.username", text="blockquote.messageText"),
+    listing("Weddingbee", ["magic-forum/8eea20685c1505c4"], "article.post", author="a.name"),
+    listing("Affinity forum", wcxb(547), "article.ipsEntry", author="h3", text="[data-role=commentContent]"),
+    listing("Leica forum", wcxb(1658), "article.cPost", author="aside h3", text="[data-role=commentContent]"),
+]
+
+SETS = {"develop": DEVELOP, "report": REPORT}
