@@ -1,6 +1,7 @@
 """What a response is to the crawl: a page, a list of URLs, a redirect, or none of these."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
@@ -8,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from crawler import blocks, codings, listings, wishes
 from crawler.kinds import GZIP, HTML, TEXT, XML, Wanted
-from crawler.links import Markup, most_links, read_markup, read_refresh
+from crawler.links import Markup, anchor_texts, most_links, read_markup, read_refresh
 from crawler.listings import Entry
 from crawler.response import Response
 from crawler.settings import FetchSettings
@@ -36,6 +37,8 @@ class Content(msgspec.Struct, frozen=True):
     redirect: str | None = None
     signals: tuple[str, ...] = ()
     tree: LexborHTMLParser | None = None
+    anchors: Callable[[], dict[str, str]] = dict
+    """Reads the text of each link, which only a focused crawl needs."""
 
 
 def examine(response: Response, wanted: Wanted, settings: FetchSettings, site_signals: tuple[str, ...] = ()) -> Content:
@@ -83,10 +86,12 @@ def _as_listing(response: Response, kind: str | None, wanted: Wanted) -> Content
 def _as_page(response: Response, kind: str, settings: FetchSettings, site_signals: tuple[str, ...]) -> Content:
     url, content_type = response.url, _retyped(response.content_type, kind)
     markup, tree, redirect = Markup(), None, None
+    anchors: Callable[[], dict[str, str]] = dict
     if kind == HTML and kind not in settings.media_types:
         encoding, text = decode(response.body, content_type, url)
         tree = parse(text)
         markup = read_markup(tree, url, encoding)
+        anchors = partial(anchor_texts, tree, markup.base, encoding)
         if blocks.is_block(response, text, tree, len(markup.links)):
             raise Drop(BLOCKED)
         refresh = response.headers.get("refresh") or markup.refresh
@@ -103,7 +108,9 @@ def _as_page(response: Response, kind: str, settings: FetchSettings, site_signal
         outcome = "opted-out"
     else:
         outcome = PAGE
-    content = Content(outcome, content_type, links, markup.nofollow, markup.feeds, (), redirect, asked.signals, tree)
+    content = Content(
+        outcome, content_type, links, markup.nofollow, markup.feeds, (), redirect, asked.signals, tree, anchors
+    )
     return replace(content, links=[], listings=[], nofollow=links + markup.nofollow) if asked.nofollow else content
 
 

@@ -14,6 +14,7 @@ from frontier.urls import origin_of, resolve
 
 MAX_LINKS = 100_000
 _MAX_BASE_BYTES = 2**24
+_MAX_ANCHORS = 2000
 
 _QUERY = "[href],meta,frame,iframe"
 _FOLLOWED_RELATIONS = frozenset({"canonical", "next", "prev"})
@@ -79,6 +80,15 @@ def read_markup(tree: LexborHTMLParser, url: str, encoding: str) -> Markup:
     base = found.base = found.base or url
     found.links, found.nofollow, found.feeds = (_resolved(own, base, encoding) for own in (links, nofollow, feeds))
     return found
+
+
+def anchor_texts(tree: LexborHTMLParser, base: str, encoding: str) -> dict[str, str]:
+    """By URL, the longest text that links to it."""
+    texts: dict[str, str] = {}
+    for node in islice(tree.css("a[href]"), _MAX_ANCHORS):
+        for url in _resolved([node.attrs["href"] or ""], base, encoding):
+            texts[url] = max(texts.get(url, ""), " ".join(node.text()[:300].split()), key=len)
+    return texts
 
 
 def read_refresh(value: str, base: str, encoding: str) -> tuple[int, str] | None:

@@ -22,8 +22,9 @@ from crawler.visit import Site, Workplace
 from frontier import description
 from frontier.admission import Admission
 from frontier.lease import FIRST_BATCH, Lease
+from frontier.rationing import Ration, needs_constant_care, ration
 from frontier.sharing import FETCHERS, fair_share
-from frontier.store import Grant, Report, Store
+from frontier.store import Counts, Grant, Report, Store
 from stream.log import LogWriter
 from stream.records import Fetched
 
@@ -61,6 +62,7 @@ class Node:
         self._to_report: set[Host] = set()
         self._wake = asyncio.Event()
         self._share = 0
+        self._allowed, self._rationing_closely = Ration(), False
         # A request starts only if it must end within the lease, so the margin is the time there is to renew.
         self._margin = max(3.0, settings.timeout / 2)
         self._ttl = settings.timeout + self._margin
@@ -120,6 +122,7 @@ class Node:
                 host.close(abort=True)
                 del self._hosts[host.lease.host]
             else:
+                self._brief(host.lease)
                 host.renew(head, started + self._ttl)
         for grant in grants:
             self._start(workplace, Lease(grant, token, self._crawl.policy, started + self._ttl))
@@ -128,7 +131,7 @@ class Node:
         self, findings: Findings, reports: list[Report], token: str, room: int
     ) -> tuple[list[list[bytes] | None], list[Grant]]:
         """The order of effects. A crash between any two steps only repeats the earlier ones, which is harmless."""
-        store, max_pages = self._store, self._crawl.policy.max_pages
+        store = self._store
         if findings.records:
             self._log.append(findings.records)
         if findings.reached:
@@ -136,8 +139,17 @@ class Node:
         self._admission.add(findings.tasks)
         for errand, note in findings.robots:
             store.post(permission.BOARD, errand, note, permission.ERRAND_LIFETIME)
+        if self._rationing_closely:
+            self._ration()
+        max_pages = self._allowed.max_pages
         heads = store.settle(reports, self._ttl, max_pages) if reports else []
         return heads, store.lease(self._name, token, room, FIRST_BATCH, self._ttl, max_pages) if room > 0 else []
+
+    def _ration(self) -> Counts:
+        crawl, counts = self._crawl, self._store.counts()
+        self._allowed = ration(crawl, counts, self._pages_processed() if crawl.policy.focus else 0)
+        self._rationing_closely = needs_constant_care(crawl, counts)
+        return counts
 
     def _measure(self, records: list[Fetched]) -> None:
         meter = self._meter
@@ -153,6 +165,7 @@ class Node:
             expired.close(abort=True)
         site = self._sites.get(lease.host) or Site()
         self._sites.put(lease.host, site)
+        self._brief(lease)
         if lease.host in self._crawl.paused_hosts:
             lease.hold(_PAUSED_HOST_CHECK)
             lease.closing = True
@@ -160,33 +173,37 @@ class Node:
 
     async def _survey(self) -> None:
         """Picks up changes of policy, renews quiet leases, and gives up hosts beyond this node's share."""
-        crawl, self._share = await asyncio.to_thread(self._look_around)
-        now = monotonic()
+        before = self._crawl
+        self._share = await asyncio.to_thread(self._look_around)
+        crawl, now = self._crawl, monotonic()
         self._next_survey = now + _SURVEY
-        if crawl != self._crawl or now > self._offers_expire:
+        if crawl != before or now > self._offers_expire:
             # A link that was out of scope may be in it by now.
             self._outbox.forget_offers()
             self._offers_expire = now + _OFFER_LIFETIME
-        self._crawl, self._admission.policy = crawl, crawl.policy
+        self._admission.policy = crawl.policy
         self._addresses.trusted_hosts = crawl.trusted_hosts
         excess = sum(not host.lease.closing for host in self._hosts.values()) - self._share - self._share // 16
         for host in reversed(self._hosts.values()):
-            host.lease.policy = crawl.policy
+            self._brief(host.lease)
             if (excess > 0 or host.lease.host in crawl.paused_hosts) and not host.lease.closing:
                 excess -= 1
                 host.close()
             if host.lease.valid_until - now < self._ttl - self._margin / 3:
                 self._to_report.add(host)
 
-    def _look_around(self) -> tuple[description.Crawl, int]:
+    def _brief(self, lease: Lease) -> None:
+        lease.policy, lease.ration = self._crawl.policy, self._allowed
+        lease.is_blocked = lease.host in self._crawl.blocked_hosts
+
+    def _look_around(self) -> int:
+        """Returns how many hosts this node may hold."""
         store, capacity = self._store, self._settings.connections
-        crawl = description.load(store)
+        self._crawl = description.load(store)
+        counts = self._ration()
         store.post(FETCHERS, self._name, msgspec.json.encode(capacity), _PRESENCE)
         self._meter["held_back"] = held_back = self._log.backlog().size > self._settings.max_backlog_mb * 2**20
-        if held_back or crawl.paused:
-            return crawl, 0
+        if held_back or self._crawl.paused:
+            return 0
         others = [int(note) for name, note in store.notes(FETCHERS).items() if name != self._name]
-        if not others:
-            return crawl, capacity
-        counts = store.counts()
-        return crawl, fair_share(counts.hosts_due + counts.hosts_leased, capacity, others)
+        return fair_share(counts.hosts_due + counts.hosts_leased, capacity, others)

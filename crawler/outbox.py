@@ -3,6 +3,7 @@
 import sys
 
 import msgspec
+from msgspec.structs import replace
 
 from crawler.recent import Recent
 from frontier.policy import MAX_URL_LENGTH, NOFOLLOW
@@ -26,19 +27,22 @@ class Outbox:
         self.findings = Findings()
         self._offered: Recent[str, int] = Recent(_CACHED_LINKS)
 
-    def offer(
-        self, urls: list[str], depth: int, referrer: str, *, suspect: bool = False, listing: bool = False, hops: int = 0
-    ) -> None:
-        """Most links were on the last page too. Only those that are new, or nearer a seed, go to the store."""
+    def offer(self, urls: list[str], like: Task) -> None:
+        """Queues each URL that is `unoffered`, as a task like the one given."""
         # Any link that may be followed outranks one that may not.
-        rank = sys.maxsize if hops == NOFOLLOW else depth
+        fresh = self.unoffered(urls, sys.maxsize if like.hops == NOFOLLOW else like.depth)
+        self.findings.tasks += [replace(like, url=url) for url in fresh]
+
+    def unoffered(self, urls: list[str], depth: int) -> list[str]:
+        """Most links were on the last page too. Only those that are new, or nearer a seed, need go any further."""
+        fresh = []
         for url in urls:
-            known_rank = self._offered.get(url)
-            if known_rank is None or rank < known_rank:
+            known_depth = self._offered.get(url)
+            if known_depth is None or depth < known_depth:
                 # One character too many is enough for the URL to be refused by name.
-                kept = url[: MAX_URL_LENGTH + 1]
-                self._offered.put(kept, rank)
-                self.findings.tasks.append(Task(kept, depth, referrer, suspect, listing, hops))
+                fresh.append(url[: MAX_URL_LENGTH + 1])
+                self._offered.put(fresh[-1], depth)
+        return fresh
 
     def forget_offers(self) -> None:
         self._offered.clear()

@@ -74,7 +74,8 @@ class Permission:
         return known[1].signals(url) if known else ()
 
     async def run_errand(self, task: Task, requester: Requester) -> None:
-        found = self._lease.death(task.url) or await self._follow(task.url, task.hops, task.errand, requester)
+        refusal = Failure(robots.UNAVAILABLE) if self._lease.is_blocked else self._lease.death(task.url)
+        found = refusal or await self._follow(task.url, task.hops, task.errand, requester)
         if found is not None:
             self._outbox.findings.robots.append((task.errand, msgspec.msgpack.encode(_Posted.of(found))))
 

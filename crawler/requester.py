@@ -38,7 +38,7 @@ class Requester:
         self._cookies = cookies
         self._last_response = lease.last_response
 
-    async def get(self, url: str, wanted: Wanted) -> Response | Failure:
+    async def get(self, url: str, wanted: Wanted, conditions: dict[str, str] | None = None) -> Response | Failure:
         lease, client = self._lease, self._network.client
         address = await client.address(lease.host)
         if isinstance(address, Failure):
@@ -46,7 +46,7 @@ class Requester:
         await self._wait_for_turn(address)
         self.in_flight = True
         try:
-            result = await client.get(url, self._headers(url), wanted)
+            result = await client.get(url, self._headers(url) | (conditions or {}), wanted)
         finally:
             self.in_flight = False
             lease.responded()

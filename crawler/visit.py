@@ -7,8 +7,10 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from crawler import freshness
 from crawler.content import LISTING, Content, examine
 from crawler.cookies import Cookies
+from crawler.discovery import Discovery
 from crawler.kinds import Wanted
 from crawler.outbox import Outbox
 from crawler.permission import KnownRobots, Permission
@@ -17,14 +19,14 @@ from crawler.requester import Network, Requester
 from crawler.response import Response
 from frontier import scope, traps
 from frontier.lease import Lease
-from frontier.policy import MAX_HOPS, NOFOLLOW
+from frontier.policy import MAX_HOPS
 from frontier.retries import BLOCKED, LONGEST_PAUSE, Failure
 from frontier.store import Store
 from frontier.task import Task
 from frontier.urls import host_of, key_of, resolve, target_of
-from stream.records import PAGE, Fetched, compress, page_id
+from stream.records import PAGE, UNCHANGED, Fetched, compress, page_id
 
-_ERRAND_POLL = 0.5
+_POLL = 0.5
 
 
 class Site(msgspec.Struct):
@@ -50,7 +52,7 @@ class Visitor:
     def __init__(self, workplace: Workplace, lease: Lease, site: Site) -> None:
         self._place = workplace
         self._lease = lease
-        self._watch = site.watch
+        self._discovery = Discovery(lease, site.watch, workplace.outbox)
         self._outbox = workplace.outbox
         self._settings = workplace.network.settings
         self._permission = Permission(lease, site.robots, workplace.store, workplace.outbox)
@@ -63,6 +65,8 @@ class Visitor:
             lease.finish(task)
         elif reason := lease.refusal(task):
             lease.leave_out(task, reason)
+        elif task.rank > lease.ration.worst_rank:
+            lease.postpone(task, _POLL)
         elif self._place.stored_ids.get(self._id(task)):
             lease.finish(task)
         else:
@@ -78,13 +82,16 @@ class Visitor:
         at, first = task, None
         while True:
             wanted = Wanted(self._settings.media_types, listing=at.listing or at.depth == 0)
-            result = await self._request(at, wanted, requester)
+            conditions = freshness.conditions(task) if task.memory and key_of(at.url) == key_of(task.url) else {}
+            result = await self._request(at, wanted, conditions, requester)
             if result is None:
-                return self._lease.postpone(task, _ERRAND_POLL)
+                return self._lease.postpone(task, _POLL)
             if isinstance(result, Failure):
                 return self.fail(task, result, at)
             first = first or result
             content = examine(result, wanted, self._settings, self._permission.signals(at.url))
+            if conditions and result.status == 304:
+                content = Content(LISTING if task.listing else UNCHANGED)
             if content.outcome == BLOCKED:
                 return self.fail(task, Failure(BLOCKED, result.status), at)
             self._lease.answered(at.url, result.seconds or 0.0)
@@ -97,13 +104,16 @@ class Visitor:
                 return self.fail(task, Failure("bad-redirect", result.status), at)
             if at.hops >= MAX_HOPS:
                 return self.fail(task, Failure("too-many-redirects", result.status), at)
-            at = Task(url, task.depth, task.url, task.suspect, task.listing, at.hops + 1)
+            memory = freshness.after_move(task)
+            at = replace(task, url=url, referrer=task.url, hops=at.hops + 1, attempts=0, visit=0, memory=memory)
             if not self._may_follow(task, at):
                 self._outbox.findings.tasks.append(at)
                 self._record_redirect(task, first, url)
                 return self._lease.finish(task)
 
-    async def _request(self, at: Task, wanted: Wanted, requester: Requester) -> Response | Failure | None:
+    async def _request(
+        self, at: Task, wanted: Wanted, conditions: dict[str, str], requester: Requester
+    ) -> Response | Failure | None:
         rules = self._lease.death(at.url) or await self._permission.rules(at.url, requester)
         if rules is None or isinstance(rules, Failure):
             return rules
@@ -114,7 +124,7 @@ class Visitor:
         is_unasked = self._settings.skip_opted_out and rules.tdm_rules is None
         if is_unasked and (failure := await self._permission.learn_reservations(at.url, rules, requester)):
             return failure
-        return await requester.get(at.url, wanted)
+        return await requester.get(at.url, wanted, conditions)
 
     async def _is_wanted_page(self, at: Task) -> bool:
         """Sitemaps and feeds are let in from beyond the scope. One that turns out to be a page is judged again."""
@@ -132,6 +142,9 @@ class Visitor:
         if key_of(target.url) == key_of(task.url):
             return True
         if policy.refusal(target, host) or self._place.stored_ids.get(self._id(target)):
+            return False
+        if task.memory and not target.memory:
+            # It was no page last time, so its target has visits of its own.
             return False
         within_prefix = target_of(target.url)[0].startswith(target_of(task.url)[0])
         return policy.scope != "prefix" or task.depth == 0 or within_prefix
@@ -153,26 +166,14 @@ class Visitor:
             signals=content.signals,
             body=compress(response.body) if is_page else b"",
             head=self._head(response),
+            etag=freshness.validator(response, "etag"),
+            last_modified=freshness.validator(response, "last-modified"),
+            digest=freshness.digest(content.entries),
+            links=self._discovery.follow(at, content),
         )
         if is_page:
             self._place.stored_ids.put(record.id, True)
-        self._follow_links(at, content)
-        self._lease.finish(task, page=is_page)
-
-    def _follow_links(self, at: Task, content: Content) -> None:
-        staleness, offer = self._lease.state.staleness, self._outbox.offer
-        if content.tree and content.tree.body and self._watch.wants(at, staleness):
-            content.tree.strip_tags(["script", "style"])
-            self._watch.score(at.url, content.tree.body.text(separator="\n"), staleness)
-        elif at.listing:
-            traps.score_listing(staleness, names_pages=bool(content.links))
-        # Listings go first, so that a feed which is also an ordinary link is known for what it is.
-        if content.entries:
-            offer(content.listings, max(at.depth, 1), at.url, listing=True, hops=at.hops + 1)
-        else:
-            offer(content.listings, at.depth + 1, at.url, listing=True)
-        offer(content.links, at.depth + 1, at.url, suspect=self._watch.last_was_stale and not content.entries)
-        offer(content.nofollow, at.depth + 1, at.url, hops=NOFOLLOW)
+        self._lease.finish(task, page=is_page and not task.memory)
 
     def _record_redirect(self, task: Task, response: Response, target: str) -> None:
         head = self._head(response)
@@ -190,6 +191,9 @@ class Visitor:
             fetched_at=datetime.now(UTC),
             referrer=task.referrer or None,
             depth=task.depth,
+            visit=task.visit,
+            memory=freshness.memory_of(task),
+            priority=task.priority,
             **details,
         )
         self._outbox.findings.records.append(record)

@@ -6,7 +6,16 @@ from os.path import dirname
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from crawlstream.api import aiter_pages, analyse, crawl, crawl_async, import_files, iter_pages, read_status
+    from crawlstream.api import (
+        aiter_pages,
+        analyse,
+        crawl,
+        crawl_async,
+        import_files,
+        iter_pages,
+        latest_pages,
+        read_status,
+    )
     from crawlstream.errors import CrawlstreamError
     from crawlstream.status import Status
     from stream.errors import Drop
@@ -23,6 +32,7 @@ __all__ = [
     "crawl_async",
     "import_files",
     "iter_pages",
+    "latest_pages",
     "read_status",
 ]
 

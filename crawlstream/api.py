@@ -29,6 +29,8 @@ from stream.records import PAGE, Fetched, Handler, Page, Step, compress, page_id
 from stream.settings import StreamSettings
 
 if TYPE_CHECKING:
+    import pyarrow
+
     from stream.steps import Steps
 
 __all__ = ["CrawlstreamError", "Drop", "Page", "Status"]
@@ -49,6 +51,12 @@ class Options(TypedDict, total=False):
     max_depth: int
     include: Sequence[str]
     exclude: Sequence[str]
+    prefer: Sequence[str]
+    postpone: Sequence[str]
+    priority: int
+    focus: str
+    refresh: bool
+    revisit: float
     hosts: Mapping[str, Mapping[str, Any]]
     hosts_per_address: int
     host_concurrency: int | Sequence[str]
@@ -123,6 +131,14 @@ def read_status(out: AnyPath) -> Status:
         local = Local(os.fspath(out))
         log = local.log_writer(local.join())
         return status.read(local.store(), log)
+
+
+def latest_pages(out: AnyPath, columns: Sequence[str] | None = None) -> "pyarrow.Table":
+    """The newest version of each page in the folder `out`, without pages that have gone or moved."""
+    from crawlstream import versions
+
+    with explained():
+        return versions.latest_pages(os.fspath(out), list(columns) if columns else None)
 
 
 def analyse(

@@ -10,7 +10,7 @@ from frontier.admission import Admission
 from frontier.description import Crawl
 from frontier.store import Store
 from frontier.task import Task
-from stream.records import DUPLICATE, GONE, PAGE, Memory
+from stream.records import Memory
 from stream.verdicts import Result
 
 _ON_TOPIC_STEP = 2
@@ -56,9 +56,8 @@ def _next_visit(result: Result, unit: float) -> tuple[Task, float] | None:
         return None
     now, belief = fetched.fetched_at.timestamp(), before.belief
     if before.checked_at:
-        new_text = result.outcome in (PAGE, DUPLICATE) or (result.outcome == GONE and before.content_hash is not None)
-        new_entries = result.outcome == "listing" and fetched.status == 200
-        belief = revisits.learn(belief, max(0.0, now - before.checked_at) / unit, new_text or new_entries)
+        changed = result.memory.content_hash != before.content_hash
+        belief = revisits.learn(belief, max(0.0, now - before.checked_at) / unit, changed)
     memory = replace(result.memory, checked_at=now, belief=belief)
     task = revisit_of(fetched.url, result.outcome, fetched.depth, fetched.visit, fetched.referrer, memory)
     if task is None:

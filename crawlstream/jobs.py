@@ -54,7 +54,7 @@ class Process(msgspec.Struct, frozen=True):
     slots: int
 
     def run(self, name: str, should_stop: Callable[[], bool]) -> None:
-        """Also returns when the crawl's rules for processing change, and is then started afresh."""
+        """Also returns when the crawl's rules for processing change or a refresh is asked for."""
         store = self.backend.store()
         crawl = description.load(store)
         recipe = self._recipe_for(crawl)
@@ -62,6 +62,7 @@ class Process(msgspec.Struct, frozen=True):
         analysers.submit([])
         sys.meta_path.insert(0, _NoPandas())
         from crawlstream.feedback import Feedback
+        from crawlstream.versions import queue_refresh
         from stream import sink
         from stream.duplicates.index import DuplicateIndex
         from stream.processor import Processor
@@ -73,6 +74,9 @@ class Process(msgspec.Struct, frozen=True):
             heartbeats.beating(store, name, "processor", self.analysers) as meter,
         ):
             sink.prepare(folder, records=recipe.wrapper is not None)
+            if crawl.refreshing and not self.backend.replay:
+                queue_refresh(store, self.out)
+                latest.reload()
             feedback = Feedback(store, crawl)
             Processor(
                 reader=reader,
@@ -89,7 +93,10 @@ class Process(msgspec.Struct, frozen=True):
                 feed_back=lambda results: None if self.backend.replay else feedback.take(results, latest()),
                 rules=recipe.rules(),
                 meter=meter,
-            ).run(lambda: should_stop() or self._recipe_for(latest()) != recipe)
+            ).run(lambda: should_stop() or self._is_outdated(recipe, latest()))
+
+    def _is_outdated(self, recipe: Recipe, crawl: Crawl) -> bool:
+        return self._recipe_for(crawl) != recipe or (crawl.refreshing and not self.backend.replay)
 
     def _recipe_for(self, crawl: Crawl) -> Recipe:
         return replace(
@@ -102,11 +109,14 @@ class _Latest:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._crawl, self._loaded = description.load(store), time.monotonic()
+        self.reload()
+
+    def reload(self) -> None:
+        self._crawl, self._loaded = description.load(self._store), time.monotonic()
 
     def __call__(self) -> Crawl:
         if time.monotonic() - self._loaded > _DESCRIPTION_LIFETIME:
-            self._crawl, self._loaded = description.load(self._store), time.monotonic()
+            self.reload()
         return self._crawl
 
 

@@ -30,8 +30,10 @@ def seed(settings: Settings, typed: Sequence[str], progress: Callable[[int], Non
     for host in authorizations:
         log.warning('Credentials for %s are not stored. Give the fetchers [hosts."%s"] headers instead.', host, host)
     cluster = Cluster(settings.run.name, settings.cluster)
-    if cluster.check():
+    was_done = False
+    if existing := cluster.check():
         shared = cluster.join().shared
+        was_done = status.read(cluster.store(), cluster.log_writer(existing)).done
     elif urls or settings.run.seeds:
         shared = cluster.create_topics()
     else:
@@ -42,10 +44,11 @@ def seed(settings: Settings, typed: Sequence[str], progress: Callable[[int], Non
                 f"This crawl has {name} = {shared[name]}, which cannot change. Leave the setting out."
             )
     store, trusted = cluster.store(), {host_of(url) for url in seeds.typed(typed)[0]}
-    crawl = seeding.establish(store, settings, trusted, shared, whole=False)
+    crawl = seeding.establish(store, settings, trusted, shared, whole=False, was_done=was_done)
     from_file = seeds.from_file(settings.run.seeds) if settings.run.seeds else iter(())
-    was_done = status.is_idle(crawl, store.counts())
-    return seeding.sow(store, crawl, chain(urls, from_file), retry_unreachable=was_done, progress=progress)
+    return seeding.sow(
+        store, crawl, chain(urls, from_file), settings.run.priority, retry_unreachable=was_done, progress=progress
+    )
 
 
 def fetch(settings: Settings, *, until_done: bool) -> Run:

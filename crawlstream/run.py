@@ -15,6 +15,7 @@ from crawlstream.output import open_folder
 from crawlstream.settings import Settings
 from crawlstream.status import Status
 from crawlstream.supervisor import Supervisor, fetch_jobs, process_jobs, processors_for
+from frontier import description
 from frontier.description import Crawl
 from frontier.sharing import FETCHERS
 from frontier.store import Store
@@ -49,9 +50,20 @@ def crawl(
         if not (has_seeds := bool(urls or first)) and (settings.run.seeds or not local.exists()):
             raise CrawlstreamError("No URL to crawl. Type one, or list some in a file and give it to --seeds.")
         trusted = {host_of(url) for url in seeds.typed(typed)[0]}
-        with _opened(local, settings, trusted, whole=has_seeds, subscribed=subscribed) as (store, crawl, lock):
-            was_done = status.is_idle(crawl, store.counts())
-            seeding.sow(store, crawl, chain(urls, first, from_file), retry_unreachable=was_done, progress=progress)
+        with _opened(local, settings, trusted, whole=has_seeds, subscribed=subscribed) as (
+            store,
+            crawl,
+            lock,
+            was_done,
+        ):
+            seeding.sow(
+                store,
+                crawl,
+                chain(urls, first, from_file),
+                settings.run.priority,
+                retry_unreachable=was_done,
+                progress=progress,
+            )
             fetchers = fetch_jobs(local, with_authorizations(settings, authorizations), processors_for(settings))
             yield from _until_done(local, settings, store, crawl, fetchers, lock)
 
@@ -62,7 +74,7 @@ def import_files(settings: Settings, paths: Sequence[Path]) -> Run:
     with explained():
         local = Local(require_out(settings))
         files = find_files(paths, settings.fetch.media_types)
-        with _opened(local, settings, set(), whole=False, subscribed=False) as (store, crawl, lock):
+        with _opened(local, settings, set(), whole=False, subscribed=False) as (store, crawl, lock, _):
             if not status.is_idle(crawl, store.counts()):
                 raise CrawlstreamError(
                     f"{local.out} holds an unfinished crawl. Finish it, or import to another folder."
@@ -80,7 +92,8 @@ def with_authorizations(settings: Settings, authorizations: dict[str, str]) -> S
 @contextmanager
 def _opened(
     local: Local, settings: Settings, trusted: set[str], *, whole: bool, subscribed: bool
-) -> Iterator[tuple[Store, Crawl, int]]:
+) -> Iterator[tuple[Store, Crawl, int, bool]]:
+    """Yields the store, the crawl, the folder's lock, and whether the crawl was done before these settings."""
     with local.locked() as lock:
         store = local.store()
         # The lock proves that everyone who worked here before is dead.
@@ -88,7 +101,10 @@ def _opened(
         for board in (status.FEEDERS, FETCHERS, heartbeats.WORKERS):
             for name in store.notes(board):
                 store.post(board, name, b"", 0)
-        crawl = seeding.establish(store, settings, trusted, {"partitions": processors_for(settings)}, whole=whole)
+        existing = description.find(store)
+        was_done = existing is not None and status.read(store, local.log_writer(existing)).done
+        shared = {"partitions": processors_for(settings)}
+        crawl = seeding.establish(store, settings, trusted, shared, whole=whole, was_done=was_done)
         # Creating the files here keeps the workers from racing to do so.
         local.index_store()
         feed = local.feed()
@@ -96,7 +112,7 @@ def _opened(
             feed.subscribe()
         else:
             feed.unsubscribe()
-        yield store, crawl, lock
+        yield store, crawl, lock, was_done
 
 
 def _until_done(local: Local, settings: Settings, store: Store, crawl: Crawl, sources: list[Job], lock: int) -> Run:

@@ -26,9 +26,12 @@ _BATCH = 10_000
 _FEEDER_PRESENCE = 30.0
 
 
-def establish(store: Store, settings: Settings, trusted: set[str], shared: dict[str, Any], *, whole: bool) -> Crawl:
+def establish(
+    store: Store, settings: Settings, trusted: set[str], shared: dict[str, Any], *, whole: bool, was_done: bool = False
+) -> Crawl:
     """With `whole`, the settings are the whole of what the user wants, so a rule left out returns to its default."""
     wrapper = {"wrapper": text} if (text := wrapper_text(settings)) else {}
+    check_focus(settings)
 
     def change(old: Crawl | None) -> Crawl:
         commanded = settings.policy if whole else None
@@ -38,13 +41,18 @@ def establish(store: Store, settings: Settings, trusted: set[str], shared: dict[
                 log_id=secrets.token_hex(4),
                 policy=settings.policy,
                 commanded=commanded,
+                revisiting=settings.policy.revisit is not None,
                 trusted_hosts=frozenset(trusted),
                 shared=shared | wrapper | {"duplicates": msgspec.to_builtins(settings.duplicates)},
             )
         check_duplicates(old, settings)
         policy = _merged(old, settings, whole)
+        # A refresh that is asked for again before it has finished only resumes.
+        refresh = (settings.run.refresh and was_done) or bool(policy.revisit) != bool(old.policy.revisit)
         return replace(
             old,
+            revisiting=old.revisiting or refresh,
+            refreshing=old.refreshing or refresh,
             policy=policy,
             commanded=commanded or old.commanded,
             shared=old.shared | wrapper,
@@ -66,6 +74,16 @@ def wrapper_text(settings: Settings) -> str | None:
     return text
 
 
+def check_focus(settings: Settings) -> None:
+    if (topic := settings.policy.focus) is None:
+        return
+    from stream.topics import TopicModel
+
+    known = TopicModel(Path(settings.stream.model) if settings.stream.model else None).topics
+    if topic not in known:
+        raise CrawlstreamError(f"The model has no topic {topic!r}. Give --focus one of: {', '.join(known)}.")
+
+
 def check_duplicates(crawl: Crawl, settings: Settings) -> DuplicateSettings:
     """The crawl's own duplicate settings, unless the user asks for others."""
     own, asked = msgspec.convert(crawl.shared["duplicates"], DuplicateSettings), settings.duplicates
@@ -82,14 +100,20 @@ def check_duplicates(crawl: Crawl, settings: Settings) -> DuplicateSettings:
 
 
 def sow(
-    store: Store, crawl: Crawl, urls: Iterable[str], *, retry_unreachable: bool, progress: Callable[[int], None]
+    store: Store,
+    crawl: Crawl,
+    urls: Iterable[str],
+    priority: int = 0,
+    *,
+    retry_unreachable: bool,
+    progress: Callable[[int], None],
 ) -> tuple[int, int]:
     """Queues seeds, then whatever the present rules let back in. Returns how many seeds were read, and were new."""
     admission = Admission(store, crawl.policy)
     read = queued = 0
     with feeding(store) as still_here:
         remaining = iter(urls)
-        while batch := [Task(url) for url in islice(remaining, _BATCH)]:
+        while batch := [Task(url, priority=priority) for url in islice(remaining, _BATCH)]:
             read, queued = read + len(batch), queued + admission.add(batch)
             still_here()
             progress(read)

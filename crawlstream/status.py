@@ -55,7 +55,8 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
 def is_idle(crawl: Crawl, counts: Counts) -> bool:
     """Nothing is leased, and nothing is queued or waiting within the budget."""
     spent = crawl.policy.max_pages is not None and counts.pages >= crawl.policy.max_pages
-    return not counts.hosts_leased and (spent or not (counts.queued or counts.retrying))
+    waiting = (counts.queued or counts.retrying) and (crawl.revisiting or not spent)
+    return not (counts.hosts_leased or waiting or crawl.refreshing)
 
 
 def is_drained(store: Store) -> bool:

@@ -33,6 +33,10 @@ class Crawl(msgspec.Struct, frozen=True, kw_only=True):
     paused: bool = False
     paused_hosts: frozenset[str] = frozenset()
     blocked_hosts: frozenset[str] = frozenset()
+    revisiting: bool = False
+    """It has been refreshed, or made continuous."""
+    refreshing: bool = False
+    """A processor is yet to queue a visit to every finished URL."""
     unsettled: bool = False
     """The rules or the scope have changed, and the URLs that were left out are yet to be reconsidered."""
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from frontier import retries, traps
 from frontier.policy import Policy
+from frontier.rationing import Ration
 from frontier.retries import Failure
 from frontier.store import Ack, Entry, Grant, Report
 from frontier.task import Task, pack, unpack
@@ -39,6 +40,8 @@ class HostState(msgspec.Struct, omit_defaults=True):
     crawl_delays: dict[str, float] = {}
     """By origin. The host gets the largest."""
     pages: int = 0
+    errors: int = 0
+    """Failed requests so far."""
     served: set[str] = set()
     """Origins that have answered well, and so earn more patience."""
     outages: dict[str, Outage] = {}
@@ -59,6 +62,9 @@ class Lease:
         self.held_until = 0.0
         self.closing = False
         """No further task is to start."""
+        self.ration = Ration()
+        self.is_blocked = False
+        """By the operator."""
         self.on_news: Callable[[], None] = lambda: None
         """Called when the next holder would need to know something, and no acknowledgement is about to say it."""
         self._token = token
@@ -94,9 +100,13 @@ class Lease:
     def refusal(self, task: Task) -> str | None:
         """Why a task that was queued is not wanted after all."""
         own = self.policy.for_host(self.host)
-        if own.max_pages is not None and self.state.pages + len(self._started) > own.max_pages:
+        if self.is_blocked:
+            return "host-blocked"
+        if self.ration.only_revisits and not task.memory:
+            return "max-pages"
+        if own.max_pages is not None and not task.memory and self.state.pages + len(self._started) > own.max_pages:
             return "host-budget"
-        if not own.allow_traps and traps.is_cut(task, self.state.staleness):
+        if not own.allow_traps and not task.memory and traps.is_cut(task, self.state.staleness):
             return traps.label(self.host)
         return self.policy.refusal(task, self.host)
 
@@ -145,6 +155,7 @@ class Lease:
     def fail(self, task: Task, failure: Failure, url: str) -> bool:
         """Backs off from `url`, where the task failed, and queues a retry. True if the task is over instead."""
         attempts = task.attempts + 1
+        self.state.errors += not self.death(url) and retries.url_has_tries_left(failure, 1)
         blames_origin = retries.blames_origin(failure)
         if blames_origin and not self.death(url):
             self._back_off(origin_of(url), failure)

@@ -69,6 +69,9 @@ class RedisStore:
     def evict(self, node: str | None) -> None:
         self._run("evict", node or "")
 
+    def hasten(self) -> None:
+        self._client.zunionstore(f"{self._prefix}retries", {f"{self._prefix}retries": 0})
+
     def book(self, slots: Sequence[tuple[str, float]]) -> list[float]:
         return [float(wait) for wait in self._run("book", *(part for slot in slots for part in slot))]
 

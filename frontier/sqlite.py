@@ -126,6 +126,10 @@ class SqliteStore:
         with self._transaction() as now:
             self._end_leases(":node IS NULL OR node = :node", now, node)
 
+    def hasten(self) -> None:
+        with self._transaction():
+            self._db.execute("UPDATE retries SET due = 0")
+
     def book(self, slots: Sequence[tuple[str, float]]) -> list[float]:
         query = (
             "INSERT INTO addresses VALUES (?1, ?2 + ?3) ON CONFLICT DO UPDATE SET free_at = max(free_at, ?2) + ?3"

@@ -127,6 +127,9 @@ class Store(Protocol):
     def evict(self, node: str | None) -> None:
         """Ends the leases of a node that is known to be dead, or of all nodes."""
 
+    def hasten(self) -> None:
+        """Makes every later task due now."""
+
     def book(self, slots: Sequence[tuple[str, float]]) -> list[float]:
         """For each (address, interval), takes the address's next free turn. Returns the time until each turn."""
 

@@ -75,6 +75,8 @@ class Fetched(msgspec.Struct, frozen=True, kw_only=True):
     """Set on a revisit."""
     etag: str | None = None
     last_modified: str | None = None
+    digest: str | None = None
+    """Of a sitemap's or feed's entries, to tell whether they have changed."""
     priority: int = 0
     links: list[tuple[str, str]] = []
     """URLs with their anchor text. Only a focused crawl sends them, for the stream to rank and queue."""

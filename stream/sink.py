@@ -12,6 +12,8 @@ from time import monotonic
 
 import msgspec
 
+from stream import archive
+from stream.archive import ArchiveFile
 from stream.datasets import SCHEMAS, DatasetFile, Row
 from stream.errors import StreamError
 from stream.folder import Folder
@@ -48,7 +50,7 @@ class PartitionSink:
         self._name = f"{log_id}-{partition:03}"
         self._commits = f"_commits/{self._name}"
         self._staging = f"_staging/{self._name}"
-        self._files: dict[str, tuple[str, DatasetFile]] = {}
+        self._files: dict[str, tuple[str, DatasetFile | ArchiveFile]] = {}
         self._opened_at = 0.0
         last = _Commit()
         if records := folder.names(self._commits):
@@ -73,7 +75,8 @@ class PartitionSink:
         for dataset, own in rows.items():
             if dataset not in self._files:
                 staged = f"{self._staging}/{self.committed_offset:020}-{secrets.token_hex(8)}"
-                self._files[dataset] = (staged, DatasetFile(dataset, self._folder.scratch(staged)))
+                path = self._folder.scratch(staged)
+                self._files[dataset] = (staged, DatasetFile(dataset, path) if dataset in SCHEMAS else ArchiveFile(path))
             self._files[dataset][1].add(own)
         self.next_offset = next_offset
 
@@ -84,7 +87,8 @@ class PartitionSink:
             for dataset, (staged, file) in self._files.items():
                 file.close()
                 self._folder.stage(file.path, staged)
-                moves.append((staged, f"{dataset}/{self._name}-{first}.parquet"))
+                suffix = ".parquet" if dataset in SCHEMAS else archive.SUFFIX
+                moves.append((staged, f"{dataset}/{self._name}-{first}{suffix}"))
         except FileNotFoundError:
             # The winner has already swept our files away.
             return False

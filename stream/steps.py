@@ -24,6 +24,9 @@ from stream.topics import TopicModel
 
 T = TypeVar("T")
 
+_SURE_ENOUGH = 0.3
+"""Anchors such as "more" get some topic too, with a score below this."""
+
 
 class Steps:
     def __init__(self, recipe: Recipe, handlers: Mapping[str, Handler]) -> None:
@@ -65,7 +68,7 @@ class Steps:
 
     def _is_on_topic(self, anchor: str, language: str | None) -> bool:
         verdict = self._model.classify(self._segmenter.tokens(anchor, language), language)
-        return verdict is not None and verdict[0] == self._focus
+        return verdict is not None and verdict[0] == self._focus and verdict[1] >= _SURE_ENOUGH
 
 
 class _Stopwatch:

@@ -5,7 +5,7 @@ from pathlib import Path
 from stream.errors import StreamError
 
 # A short file fits many code pages, so the choice is held to those that this project's users save in.
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 
 
 def read_text(path: Path) -> str:
@@ -21,7 +21,7 @@ def decode_text(content: bytes, path: Path) -> str:
     """As `read_text`, for content already taken from `path`."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
+    match = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
     if match is None:
         raise StreamError(f"{path} is not text in a known encoding. Save it as UTF-8.")
     return str(match).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -4,6 +4,7 @@ import msgspec
 from msgspec.structs import replace
 from xxhash import xxh3_128_hexdigest
 
+from stream import archive
 from stream.analysers import Analysis
 from stream.datasets import Row, row_of
 from stream.duplicates.records import Claim, Verdict
@@ -35,6 +36,8 @@ def result_of(fetched: Fetched, analysis: Analysis, verdict: Verdict) -> Result:
     if content_hash := _content_hash(analysis):
         outcome = UNCHANGED if content_hash == memory.content_hash else DUPLICATE if verdict.duplicate_of else PAGE
         memory = replace(memory, version=memory.version + (outcome == PAGE), content_hash=content_hash)
+    elif fetched.digest:
+        memory = replace(memory, content_hash=fetched.digest)
     elif memory.version and fetched.status in (404, 410):
         outcome = GONE
     if outcome in (GONE, "redirect"):
@@ -49,6 +52,8 @@ def rows_of(result: Result) -> list[tuple[str, Row]]:
     """Each with the name of its dataset."""
     fetched, page, verdict = result.fetched, result.analysis.page, result.verdict
     rows = [("fetches", row_of(fetched, outcome=result.outcome, bytes=fetched.size, **row_of(result.memory)))]
+    if fetched.head:
+        rows.append((archive.FOLDER, row_of(fetched)))
     if page is None or result.outcome == UNCHANGED:
         return rows
     if result.outcome == DUPLICATE:

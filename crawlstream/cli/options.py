@@ -17,6 +17,14 @@ MaxDepth = Annotated[int | None, Option(metavar="N", help="Follow at most this m
 Scope = Annotated[str | None, Option(metavar="prefix|host|domain|any", help="How far to go. [default: host]")]
 Include = Annotated[list[str] | None, Option(metavar="REGEX", help="Follow only URLs that match. Repeatable.")]
 Exclude = Annotated[list[str] | None, Option(metavar="REGEX", help="Leave out URLs that match. Repeatable.")]
+Prefer = Annotated[list[str] | None, Option(metavar="REGEX", help="Fetch URLs that match sooner. Repeatable.")]
+Postpone = Annotated[list[str] | None, Option(metavar="REGEX", help="Fetch URLs that match later. Repeatable.")]
+Priority = Annotated[int | None, Option(metavar="N", help="From -4 to 4, for these seeds and all that they lead to.")]
+Focus = Annotated[str | None, Option(metavar="TOPIC", help="Steer toward pages on this topic.")]
+Refresh = Annotated[bool | None, Option("--refresh", help="Visit every URL of a finished crawl once more.")]
+Revisit = Annotated[
+    float | None, Option(metavar="SECONDS", help="Never finish: revisit lively pages about this often, others less.")
+]
 HostConcurrency = Annotated[
     list[str] | None, Option(metavar="[HOST=]N", help="Requests at once to a site of your own. Repeatable.")
 ]

@@ -147,6 +147,9 @@ def test_later_tasks_wait_aside_until_due(store):
     assert lease(store)[0].tasks == [task(1)]
     store.settle([report("a", acks=[Ack(task(1), retry=task(10), retry_in=LONG)])], LONG, None)
     assert {stored: round(due_in, -2) for stored, due_in in store.tasks("a")} == {task(2): LONG, task(10): LONG}
+    store.hasten()
+    lease(store)
+    assert (store.counts().queued, store.counts().retrying) == (2, 0)
 
 
 def test_leases_reserve_the_budget_and_return_what_they_did_not_spend(store):

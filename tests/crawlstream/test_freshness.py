@@ -1,0 +1,152 @@
+"""Priorities, focus and revisits, on one machine and on a cluster."""
+
+import itertools
+import secrets
+import signal
+
+import pytest
+
+import crawlstream
+from tests.product import Running, assert_refused, path_of, rows, run, wait_until
+from tests.web import Reply, html, prose, redirect
+
+SPORT = "The striker scored a late goal, and the team won the football match and the league championship this season."
+FOOD = "Mix the flour, butter and sugar in a bowl, bake the cake in a hot oven, and serve the dessert with cream."
+
+
+@pytest.fixture(params=["embedded", "cluster"])
+def crawl(request, out):
+    """Runs a crawl with these options to its end."""
+    if request.param == "embedded":
+
+        def embedded(*options):
+            result = run("crawl", *options, "--delay", 0, "--out", out)
+            assert result.returncode == 0, result.stderr
+
+        return embedded
+    redis, kafka = request.getfixturevalue("redis_server"), request.getfixturevalue("kafka_server")
+    cluster = ["--redis", redis.url, "--kafka", kafka.address, "--name", f"t{secrets.token_hex(4)}"]
+
+    def clustered(*options):
+        assert run("seed", *options, "--delay", 0, "--partitions", 2, *cluster).returncode == 0
+        nodes = [Running("fetch", "--until-done", *cluster), Running("process", "--until-done", "--out", out, *cluster)]
+        for node in nodes:
+            request.addfinalizer(node.kill)
+        for node in nodes:
+            status, output = node.finish()
+            assert status == 0, output
+
+    return clustered
+
+
+def versions(out):
+    return sorted((path_of(row["url"]), row["version"]) for row in rows(out))
+
+
+def test_a_refresh_adds_a_version_only_where_the_content_changed(serve, crawl, out):
+    def tagged(request):
+        unchanged = request.headers.get("if-none-match") == '"v1"'
+        return Reply(status=304) if unchanged else Reply(html("tagged"), headers={"ETag": '"v1"'})
+
+    names = ["tagged", "menu", "edited", "gone", "moved"]
+    original = {"/": html(0, names), **{f"/{name}": html(name) for name in names}, "/tagged": tagged}
+    web = serve(dict(original))
+    crawl(web.url())
+    web.pages |= {
+        "/menu": html("menu", ["/added"]),
+        "/added": html("added"),
+        "/edited": html(0, text=prose("edited") + " Corrected."),
+        "/gone": Reply(status=410),
+        "/moved": redirect("/new-home", 301),
+        "/new-home": html("moved"),
+    }
+    crawl(web.url(), "--refresh")
+    second = {path_of(row["url"]): (row["status"], row["outcome"]) for row in rows(out, "fetches") if row["visit"] == 1}
+    assert second == {
+        "/": (200, "unchanged"),
+        "/tagged": (304, "unchanged"),
+        "/menu": (200, "unchanged"),
+        "/edited": (200, "ok"),
+        "/gone": (410, "gone"),
+        "/moved": (301, "redirect"),
+    }
+    latest = {path_of(row["url"]): row["version"] for row in crawlstream.latest_pages(out).to_pylist()}
+    assert latest == {"/": 1, "/tagged": 1, "/menu": 1, "/added": 1, "/edited": 2, "/new-home": 2}
+    web.pages |= {name: original[name] for name in ("/edited", "/gone")}
+    crawl(web.url(), "--refresh")
+    assert [version for path, version in versions(out) if path in ("/edited", "/gone")] == [1, 2, 3, 1, 2]
+    assert rows(out, "duplicates") == []
+    assert web.hits()["/tagged"] == 3
+
+
+def test_a_refresh_does_not_draw_on_the_page_limit(serve, out):
+    web = serve(respond=lambda request: html(request.path, range(9)) if request.path != "/robots.txt" else None)
+    assert crawlstream.crawl(web.url(), out, delay=0, max_pages=4).pages == 4
+    status = crawlstream.crawl(web.url(), out, delay=0, max_pages=4, refresh=True)
+    assert (status.outcomes, status.left_out) == ({"ok": 4, "unchanged": 4}, {"max-pages": 6})
+    assert crawlstream.crawl(web.url(), out, delay=0).pages == 10
+
+
+def test_a_continuous_crawl_follows_changes_and_feeds_through_a_crash(serve, start, out):
+    edition, posts = itertools.count(), ["/still", "/lively"]
+
+    def feed(_):
+        items = "".join(f"<item><link>{web.url(post)}</link></item>" for post in posts)
+        return Reply(f"<rss><channel>{items}</channel></rss>", headers={"Content-Type": "application/rss+xml"})
+
+    web = serve({"/feed": feed, "/still": html(1), "/news": html(2)})
+    web.pages["/lively"] = lambda _: html(("edition", next(edition) // 2))
+    command = ("crawl", web.url("/feed"), "--out", out, "--delay", 0)
+    first = start(*command, "--revisit", 0.1)
+    wait_until(lambda: web.hits()["/lively"] > 4)
+    first.kill()
+    second = start(*command, "--revisit", 0.1)
+    posts.append("/news")
+    wait_until(lambda: web.hits()["/news"] and web.hits()["/lively"] > 40, 120)
+    assert web.hits()["/still"] < web.hits()["/lively"]
+    second.signal(signal.SIGINT)
+    second.finish()
+    assert run(*command).returncode == 0
+    lively = [version for path, version in versions(out) if path == "/lively"]
+    assert lively == list(range(1, len(lively) + 1))
+    assert len(lively) > 10
+    assert [version for version in versions(out) if version[0] != "/lively"] == [("/news", 1), ("/still", 1)]
+
+
+def test_patterns_and_sitemap_hints_order_a_host(serve, out):
+    web = serve(respond=lambda request: web.pages.get(request.path) or html(request.path))
+    hints = {"/plain": "", "/minor": "<priority>0.1</priority>", "/major": "<priority>0.9</priority>"}
+    hints |= {"/tag/x": "", "/story/x": ""}
+    entries = "".join(f"<url><loc>{web.url(path)}</loc>{hint}</url>" for path, hint in hints.items())
+    web.pages["/map.xml"] = Reply(f"<urlset>{entries}</urlset>", headers={"Content-Type": "application/xml"})
+    crawlstream.crawl(web.url("/map.xml"), out, delay=0, prefer=["/story/"], postpone=["/tag/"])
+    assert list(web.hits()) == ["/map.xml", "/story/x", "/major", "/plain", "/minor", "/tag/x"]
+
+
+def test_a_page_limit_goes_to_the_seed_with_priority(serve, out):
+    web = serve(respond=lambda r: html((r.host, r.path), range(30)), addresses=["127.0.0.1", "127.0.0.2"])
+    crawlstream.crawl(web.url(), out, delay=0, max_pages=1)
+    crawlstream.crawl(web.url("/", "127.0.0.2"), out, delay=0, max_pages=21, priority=2)
+    assert sum(row["host"] == "127.0.0.2" for row in rows(out)) == 20
+
+
+def test_a_focused_crawl_spends_its_pages_on_the_topic(serve, crawl, out):
+    def page(request):
+        """Each page has ten children, of which the last is about sport, and says so in its link."""
+        if not request.path.startswith("/p"):
+            return None
+        text = f"{SPORT if request.path.endswith('9') else FOOD} {request.path}"
+        anchors = ["A recipe for chocolate cake"] * 9 + ["Football: the team wins the league match"]
+        links = "".join(f'<a href="{request.path}{number}">{anchor}</a>' for number, anchor in enumerate(anchors))
+        return html(0, text=text).replace("<nav>", f"<nav>{links}")
+
+    crawl(serve(respond=page).url("/p"), "--focus", "sports", "--max-pages", 100)
+    fetched = [row["url"] for row in rows(out, "fetches")]
+    assert len(fetched) == 100
+    assert sum(url.endswith("9") for url in fetched) >= 30
+
+
+def test_an_unknown_focus_lists_the_topics(out):
+    assert_refused(
+        run("crawl", "http://127.0.0.1:1/", "--out", out, "--focus", "sport"), "'sport'", "sports, technology"
+    )
