@@ -20,7 +20,7 @@ from selectolax.lexbor import LexborHTMLParser
 from benchmarks.extraction import FOLDS, held_out_models
 from benchmarks.extraction_manuals import MANUALS, read_manual
 from benchmarks.extraction_score import Overlap, Page, f1, overlap, read_pages
-from stream.extract.blocks import flatten
+from stream.extract.blocks import flatten_page
 from stream.extract.declared import read_declared
 from stream.extract.features import Features
 from stream.extract.model import Model, shipped
@@ -71,7 +71,7 @@ def crawl(pages: list[Page], model: Model) -> Iterator[list[Overlap]]:
     learner = Learner()
     for page in pages:
         tree = LexborHTMLParser(page["html"])
-        if tree.body is None or not (layout := flatten(tree.body)).blocks:
+        if not (layout := flatten_page(tree)).blocks:
             yield [overlap(page, "")] * len(METHODS)
             continue
         features = Features(layout, read_declared(tree, page.get("url") or ""))

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 from xxhash import xxh64_intdigest
 
 from benchmarks.extraction_score import Page, read_pages
-from stream.extract.blocks import flatten
+from stream.extract.blocks import flatten_page
 from stream.extract.declared import read_declared
 from stream.extract.features import Features
 from stream.extract.model import SHIPPED, Model
@@ -34,7 +34,7 @@ def examples_of(pages: list[Page]) -> list[Example]:
     examples = []
     for page in pages:
         tree = LexborHTMLParser(page["html"])
-        if tree.body is None or not (layout := flatten(tree.body)).blocks:
+        if not (layout := flatten_page(tree)).blocks:
             continue
         features = Features(layout, read_declared(tree, page.get("url") or ""))
         labels, weights = label(page, features.page.texts)

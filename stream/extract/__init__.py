@@ -6,7 +6,7 @@ import msgspec
 from selectolax.lexbor import LexborHTMLParser
 
 from stream.extract.authors import author
-from stream.extract.blocks import Layout, flatten
+from stream.extract.blocks import Layout, flatten, flatten_page
 from stream.extract.dates import published
 from stream.extract.declared import Declared, json_text, plain, read_declared
 from stream.extract.features import Features
@@ -59,7 +59,7 @@ def _content(tree: LexborHTMLParser, declared: Declared, model: Model | None) ->
     """The page's blocks, which of them to keep, and the one that is its headline."""
     layout = read_manual(tree, declared)
     if layout is None:
-        layout = flatten(tree.body or tree.css("html")[0])
+        layout = flatten_page(tree)
         if not layout.blocks:
             layout = _leftovers(tree)
         elif len(layout.blocks) <= _MOST_JUDGED:

@@ -40,6 +40,7 @@ _TEXT_ID = next(node.tag_id for node in LexborHTMLParser("x").css("body")[0].ite
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u200b\ufeff\xad]")
 _EXPONENT_STARTS = frozenset("0123456789-−")
 _GALLERY = 30
+_MOST_MENUS = 20
 _PERMALINKS = frozenset("¶#§🔗")
 
 # tag, parent box, depth, first block, one past the last block, element
@@ -224,3 +225,12 @@ def flatten(root: LexborNode, skip: Container[int] = ()) -> Layout:
                 blocks.append((text, len(boxes), 0, start, start, first_mark, first_mark, None))
                 boxes.append(("pre", box, depth, len(blocks) - 1, len(blocks), node))
             node = node.next
+
+
+def flatten_page(tree: LexborHTMLParser) -> Layout:
+    """The body without its menus, which are a quarter of a typical page's blocks, unless it has nothing else."""
+    body = tree.body or tree.css("html")[0]
+    # An unclosed nav swallows the page, so one that holds a headline or an article stays.
+    menus = {nav.mem_id for nav in tree.tags("nav")[:_MOST_MENUS] if nav.css_first("main,article,h1") is None}
+    layout = flatten(body, menus)
+    return flatten(body) if menus and not layout.blocks else layout

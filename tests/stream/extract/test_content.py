@@ -72,6 +72,11 @@ def test_headings_tables_and_code_inside_an_article_survive() -> None:
     assert "Cost\n\nPart\tDays\nPier\t21\nRamp\t4\n\nx = 1" in text
 
 
+def test_an_unclosed_menu_does_not_hide_the_article() -> None:
+    html = f"<p>Skip</p><nav><ul>{MENU}</ul><article><h1>Harbour reopens</h1>{paragraphs(PARAGRAPHS)}</article>"
+    assert PARAGRAPHS[1] in text_of(html)
+
+
 def test_an_index_keeps_its_list() -> None:
     names = [f"function_{letter}" for letter in "abcdefghijklmnopqrst"]
     items = "".join(f'<li><a href="{name}.html">{name}</a></li>' for name in names)
