@@ -102,7 +102,7 @@ def _politeness(reading: Reading) -> str:
         return f"Nothing is due: {counted(now.retrying, 'URL')} will be retried or revisited later."
     if not now.active_hosts:
         if crawl.paused_hosts:
-            return "The hosts that have work are paused or resting. `crawlstream resume --host HOST` frees one."
+            return "The hosts that have work are paused or resting. `crawlstream resume` with --host frees one."
         return "Politeness is the limit: every host that has work is resting, after errors or for a long delay."
     delay, answers = crawl.policy.delay, history.rate(samples, "responses", _RECENT)
     response = history.rate(samples, "response_seconds", _RECENT) / answers if answers else 0.0
@@ -123,10 +123,11 @@ def _seconds_left(reading: Reading) -> float | None:
     ends = []
     if not now.queued + now.retrying or _budget_is_spent(reading):
         ends.append(0.0)
-    # The frontier grows at first, so a short look notices the turn before a long one does.
-    shrinking = next((-rate for span in (_TREND, _RECENT) if (rate := history.rate(samples, "queued", span)) < 0), 0)
-    if shrinking and not reading.crawl.policy.revisit:
-        ends.append((now.queued + now.retrying) / shrinking)
+    # The frontier grows at first. Only the time since it turned says how fast it empties.
+    last = samples[-1]
+    peak = max((s for s in samples if s.active >= last.active - _TREND), key=lambda sample: sample.queued)
+    if peak.queued > last.queued and last.active - peak.active >= _START and not reading.crawl.policy.revisit:
+        ends.append(last.queued * (last.active - peak.active) / (peak.queued - last.queued))
     if now.max_pages and (fetching := history.rate(samples, "fetched_pages", _TREND)) > 0:
         ends.append(max(0, now.max_pages - now.fetched_pages) / fetching)
     processing = history.rate(samples, "processed", _TREND)

@@ -19,7 +19,7 @@ Fact = tuple[str, str]
 
 _VISITS_SHOWN = 5
 _REASONS = {
-    "scope": "it is outside the crawl's scope. `crawlstream set scope=domain` or `scope=any` widens that",
+    "scope": "it is outside the crawl's scope. `crawlstream set` can widen that, with scope=domain or scope=any",
     "depth": "it is more links away from a seed than max_depth allows. `crawlstream set` can raise that",
     "excluded": "it matches an `exclude` pattern",
     "not-included": "it matches no `include` pattern",
@@ -27,7 +27,7 @@ _REASONS = {
     "host-budget": "its host has had its max_pages",
     "host-blocked": "its host is blocked. `crawlstream unblock` lets it back in",
     "blocked": "the site answered with a CAPTCHA or a block page",
-    "trap": "it looks like part of an endless site. `crawlstream set --host HOST allow_traps=true` lets it in",
+    "trap": "it looks like part of an endless site. `crawlstream set` can give its host allow_traps=true",
     UNREACHABLE: "its host kept failing. `crawlstream retry` queues it again",
 }
 

@@ -28,7 +28,7 @@ class Host(msgspec.Struct, frozen=True):
 def describe(row: HostRow, crawl: Crawl) -> Host:
     state = _state(row)
     delay = _delay(row, crawl)
-    return Host(row.name, row.queued, state.pages, delay, getattr(state, "errors", 0), *_why(row, crawl, delay))
+    return Host(row.name, row.queued, state.pages, delay, state.errors, *_why(row, crawl, delay))
 
 
 SORT_KEYS: dict[str, Callable[[HostRow, Crawl], Any]] = {
@@ -36,7 +36,7 @@ SORT_KEYS: dict[str, Callable[[HostRow, Crawl], Any]] = {
     "queued": lambda row, _: row.queued,
     "pages": lambda row, _: _state(row).pages,
     "delay": lambda row, crawl: _delay(row, crawl),
-    "errors": lambda row, _: getattr(_state(row), "errors", 0),
+    "errors": lambda row, _: _state(row).errors,
 }
 
 

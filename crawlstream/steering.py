@@ -1,5 +1,6 @@
 """Changes to a crawl that may be running. Nodes notice them within a second."""
 
+import time
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, get_origin
 
@@ -14,11 +15,15 @@ from frontier.admission import Admission
 from frontier.description import Crawl
 from frontier.policy import HostPolicy, Policy
 from frontier.retries import Failure
+from frontier.sharing import FETCHERS
 from frontier.store import Store
 from stream.records import Memory
 
 DEFAULT = "default"
 """The value that takes a rule back to its default."""
+
+_NOTICE = 1.5
+"""By now every fetcher has reloaded the rules."""
 
 
 def pause(store: Store, hosts: Collection[str]) -> None:
@@ -78,6 +83,9 @@ def _let_back_in(store: Store, crawl: Crawl, *, retry_unreachable: bool) -> int:
     if not crawl.unsettled and not retry_unreachable:
         return 0
     with seeding.feeding(store):
+        if crawl.unsettled and store.notes(FETCHERS):
+            # A fetcher with the old rules would leave the same URLs out again.
+            time.sleep(_NOTICE)
         admission = Admission(store, crawl.policy)
         queued = admission.reconsider(rules_changed=crawl.unsettled, retry_unreachable=retry_unreachable)
         _change(store, lambda now: replace(now, unsettled=False))

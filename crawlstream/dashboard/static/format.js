@@ -13,7 +13,10 @@ export function bytes(count) {
   return `${short(count / 1000 ** power)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
 }
 
-export const seconds = (time) => (time > 0 && time < 1 ? `${short(time * 1000)} ms` : `${short(time)} s`);
+export function seconds(time) {
+  if (time <= 0 || time >= 1) return `${short(time)} s`;
+  return time < 0.001 ? `${short(time * 1e6)} µs` : `${short(time * 1000)} ms`;
+}
 
 export function duration(time) {
   if (time < 120) return `${whole(Math.max(0, time))} s`;
