@@ -1,11 +1,11 @@
 """Recognises CAPTCHAs and block pages, so that they are not stored and the host is left in peace."""
 
 import re
-
-from selectolax.lexbor import LexborHTMLParser
+from html import unescape
 
 from crawler.response import Response
-from stream.decode import Drop, decode, parse
+from crawler.tags import visible_text
+from stream.decode import Drop, decode
 
 STATUSES = frozenset({401, 403, 405, 429, 503})
 """The errors whose body is worth reading."""
@@ -14,6 +14,8 @@ MAX_BYTES = 64 * 1024
 _MAX_TEXT = 1000
 """An article about CAPTCHAs, or a contact form with one, has more to say than a block page."""
 _FEW_LINKS = 8
+_TITLE_TAG = re.compile(r"<title[^<>]*+>([^<]{0,200})", re.IGNORECASE)
+_OTHER_FIELD = re.compile(r"""<textarea|\stype=["']?(?:password|email)""", re.IGNORECASE)
 _TITLE = re.compile(
     r"(?:just a moment|attention required|one more step|checking your browser|pardon our interruption|robot check"
     r"|(?:are you|verify(?:ing)? (?:that )?you are) (?:a )?(?:human|robot)|access to this page has been denied"
@@ -33,9 +35,9 @@ _CHALLENGE = re.compile(r"_cf_chl_opt|captcha-delivery\.com|px-captcha|errors\.e
 _WIDGET = re.compile(r"g-recaptcha|h-captcha|cf-turnstile|geetest")
 
 
-def is_block(response: Response, text: str, tree: LexborHTMLParser, links: int) -> bool:
+def is_block(response: Response, text: str, links: int) -> bool:
     """For a response that claims success. Nearly all pages are cleared by their links or size alone."""
-    return _announced(response) or (links <= _FEW_LINKS and len(text) <= MAX_BYTES and _reads_as_block(text, tree))
+    return _announced(response) or (links <= _FEW_LINKS and len(text) <= MAX_BYTES and _reads_as_block(text))
 
 
 def is_blocking_error(response: Response) -> bool:
@@ -45,7 +47,7 @@ def is_blocking_error(response: Response) -> bool:
         return False
     try:
         text = decode(response.body, response.content_type, response.url)[1]
-        return bool(_CHALLENGE.search(text) or _WIDGET.search(text)) or _reads_as_block(text, parse(text))
+        return bool(_CHALLENGE.search(text) or _WIDGET.search(text)) or _reads_as_block(text)
     except Drop:
         return False
 
@@ -55,15 +57,13 @@ def _announced(response: Response) -> bool:
     return headers.get("cf-mitigated") == "challenge" or headers.get("x-amzn-waf-action") in ("challenge", "captcha")
 
 
-def _reads_as_block(text: str, tree: LexborHTMLParser) -> bool:
-    """Removes the tree's scripts and styles."""
-    tree.strip_tags(["script", "style"])
-    visible = " ".join(tree.body.text(separator=" ").split()) if tree.body else ""
+def _reads_as_block(text: str) -> bool:
+    visible = " ".join(visible_text(text).split())
     if len(visible) > _MAX_TEXT:
         return False
-    title = tree.css_first("title")
-    if title and _TITLE.fullmatch(title.text().strip()[:200]):
+    title = _TITLE_TAG.search(text)
+    if title and _TITLE.fullmatch(unescape(title[1]).strip()):
         return True
     # A short form may ask for proof too, but it has other things to fill in.
-    asks = _SENTENCE.search(visible) and not tree.css_first("textarea,input[type=password],input[type=email]")
+    asks = _SENTENCE.search(unescape(visible)) and not _OTHER_FIELD.search(text)
     return bool(asks or _CHALLENGE.search(text))

@@ -5,7 +5,6 @@ from functools import partial
 
 import msgspec
 from msgspec.structs import replace
-from selectolax.lexbor import LexborHTMLParser
 
 from crawler import blocks, codings, listings, wishes
 from crawler.kinds import GZIP, HTML, TEXT, XML, Wanted
@@ -15,7 +14,7 @@ from crawler.response import Response
 from crawler.settings import FetchSettings
 from frontier.retries import BLOCKED
 from frontier.urls import key_of
-from stream.decode import Drop, decode, media_type, parse
+from stream.decode import Drop, decode, media_type
 from stream.records import PAGE
 
 LISTING = "listing"
@@ -36,7 +35,7 @@ class Content(msgspec.Struct, frozen=True):
     """Of a sitemap or feed: its links or listings, with their priority and date."""
     redirect: str | None = None
     signals: tuple[str, ...] = ()
-    tree: LexborHTMLParser | None = None
+    html: str = ""
     anchors: Callable[[], dict[str, str]] = dict
     """Reads the text of each link, which only a focused crawl needs."""
 
@@ -85,14 +84,13 @@ def _as_listing(response: Response, kind: str | None, wanted: Wanted) -> Content
 
 def _as_page(response: Response, kind: str, settings: FetchSettings, site_signals: tuple[str, ...]) -> Content:
     url, content_type = response.url, _retyped(response.content_type, kind)
-    markup, tree, redirect = Markup(), None, None
+    markup, text, redirect = Markup(), "", None
     anchors: Callable[[], dict[str, str]] = dict
     if kind == HTML and kind not in settings.media_types:
         encoding, text = decode(response.body, content_type, url)
-        tree = parse(text)
-        markup = read_markup(tree, url, encoding)
-        anchors = partial(anchor_texts, tree, markup.base, encoding)
-        if blocks.is_block(response, text, tree, len(markup.links)):
+        markup = read_markup(text, url, encoding)
+        anchors = partial(anchor_texts, text, markup.base, encoding)
+        if blocks.is_block(response, text, len(markup.links)):
             raise Drop(BLOCKED)
         refresh = response.headers.get("refresh") or markup.refresh
         if refresh and (move := read_refresh(refresh, markup.base, encoding)) and key_of(move[1]) != key_of(url):
@@ -109,7 +107,7 @@ def _as_page(response: Response, kind: str, settings: FetchSettings, site_signal
     else:
         outcome = PAGE
     content = Content(
-        outcome, content_type, links, markup.nofollow, markup.feeds, (), redirect, asked.signals, tree, anchors
+        outcome, content_type, links, markup.nofollow, markup.feeds, (), redirect, asked.signals, text, anchors
     )
     return replace(content, links=[], listings=[], nofollow=links + markup.nofollow) if asked.nofollow else content
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from crawler.content import Content
 from crawler.listings import Entry
 from crawler.outbox import Outbox
+from crawler.tags import visible_text
 from frontier import traps
 from frontier.lease import Lease
 from frontier.policy import NOFOLLOW
@@ -51,9 +52,8 @@ class Discovery:
         if at.memory:
             # A revisit is bound to say nothing new.
             return
-        if content.tree and content.tree.body and self._watch.wants(at, staleness):
-            content.tree.strip_tags(["script", "style"])
-            self._watch.score(at.url, content.tree.body.text(separator="\n"), staleness)
+        if content.html and self._watch.wants(at, staleness):
+            self._watch.score(at.url, visible_text(content.html.rpartition("</head>")[2]), staleness)
         elif at.listing:
             traps.score_listing(staleness, names_pages=bool(content.links))
 

@@ -8,15 +8,14 @@ from itertools import islice
 from urllib.parse import quote_from_bytes
 
 import msgspec
-from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from crawler import tags
 from frontier.urls import origin_of, resolve
 
 MAX_LINKS = 100_000
 _MAX_BASE_BYTES = 2**24
 _MAX_ANCHORS = 2000
 
-_QUERY = "[href],meta,frame,iframe"
 _FOLLOWED_RELATIONS = frozenset({"canonical", "next", "prev"})
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
 # Blogs give each post a feed of its comments, which would double the requests and list nothing new.
@@ -45,13 +44,14 @@ def most_links(base: str) -> int:
     return min(MAX_LINKS, _MAX_BASE_BYTES // (len(base) or 1))
 
 
-def read_markup(tree: LexborHTMLParser, url: str, encoding: str) -> Markup:
+def read_markup(text: str, url: str, encoding: str) -> Markup:
     found = Markup()
-    links: list[str] = []
+    links, others = tags.scan(text)
     nofollow: list[str] = []
     feeds: list[str] = []
-    for node in tree.css(_QUERY):
-        tag, attributes = node.tag, node.attributes
+    # A refresh inside noscript leads to a page that only says to turn JavaScript on.
+    in_noscript = False
+    for tag, attributes in others:
         href = attributes.get("href")
         if tag == "a" or tag == "area":
             if href:
@@ -62,7 +62,7 @@ def read_markup(tree: LexborHTMLParser, url: str, encoding: str) -> Markup:
             content = attributes.get("content") or ""
             if name != "refresh":
                 found.metas.append((name, content))
-            elif not found.refresh and not _in_noscript(node):
+            elif not found.refresh and not in_noscript:
                 found.refresh = content
         elif tag == "link" and href:
             relations = (attributes.get("rel") or "").lower().split()
@@ -77,17 +77,19 @@ def read_markup(tree: LexborHTMLParser, url: str, encoding: str) -> Markup:
             found.base = found.base or resolve(href or "", url) or url
         elif tag in ("frame", "iframe") and (source := attributes.get("src")):
             links.append(source)
+        elif tag.endswith("noscript"):
+            in_noscript = tag == "noscript"
     base = found.base = found.base or url
     found.links, found.nofollow, found.feeds = (_resolved(own, base, encoding) for own in (links, nofollow, feeds))
     return found
 
 
-def anchor_texts(tree: LexborHTMLParser, base: str, encoding: str) -> dict[str, str]:
+def anchor_texts(text: str, base: str, encoding: str) -> dict[str, str]:
     """By URL, the longest text that links to it."""
     texts: dict[str, str] = {}
-    for node in islice(tree.css("a[href]"), _MAX_ANCHORS):
-        for url in _resolved([node.attrs["href"] or ""], base, encoding):
-            texts[url] = max(texts.get(url, ""), " ".join(node.text()[:300].split()), key=len)
+    for href, words in tags.anchors(text, _MAX_ANCHORS):
+        for url in _resolved([href], base, encoding):
+            texts[url] = max(texts.get(url, ""), words[:300], key=len)
     return texts
 
 
@@ -138,9 +140,3 @@ def _escaped(character: str, encoding: str) -> str:
         return quote_from_bytes(character.encode(encoding), _ASCII)
     except UnicodeEncodeError:
         return f"%26%23{ord(character)}%3B"
-
-
-def _in_noscript(node: LexborNode) -> bool:
-    """A refresh there leads to a page that only says to turn JavaScript on."""
-    parent = node.parent
-    return parent is not None and "noscript" in (parent.tag, parent.parent and parent.parent.tag)

@@ -97,7 +97,7 @@ class Visitor:
             self._lease.answered(at.url, result.seconds or 0.0)
             reference = result.location or content.redirect
             if reference is None:
-                if at.listing and content.outcome != LISTING and content.tree and not await self._is_wanted_page(at):
+                if at.listing and content.outcome != LISTING and content.html and not await self._is_wanted_page(at):
                     content = Content("not-a-listing", content.content_type)
                 return self._arrive(task, first, at, result, content)
             if (url := resolve(reference, at.url)) is None:

@@ -1,4 +1,4 @@
-"""From the bytes of a page to its tree. Fetchers and processors both read pages through here."""
+"""From the bytes of a page to its text, which fetchers and processors both need, and on to its tree."""
 
 import html
 import re
@@ -11,6 +11,10 @@ from stream.errors import Drop as Drop
 MAX_NESTING = 5000
 MAX_ATTRIBUTES = 10_000
 MAX_OPTIONS = 30_000
+
+_TOO_SHORT_TO_MATTER = 50_000
+_WINDOW = 256
+_SAMPLED = 32
 
 _TAG = re.compile(r"<(/?)([a-zA-Z][^\s/>]{0,20})")
 _LONG_TAG_LENGTH = 50_000
@@ -49,20 +53,36 @@ def _too_wide(text: str) -> bool:
     """The parser's time is also quadratic in the attributes of a tag, and in the options of a menu."""
     if len(text) <= 2 * _LONG_TAG_LENGTH:
         return False
-    counts = (len(_QUOTED.sub(" ", tag).split(maxsplit=MAX_ATTRIBUTES)) for tag in _LONG_TAG.findall(text))
-    return any(count > MAX_ATTRIBUTES for count in counts) or text.count("<option") > MAX_OPTIONS
+    if len(text) > len("<option>") * MAX_OPTIONS and _sample(text).count("<option") > MAX_OPTIONS // _SAMPLED // 2:
+        return text.count("<option") > MAX_OPTIONS
+    # A long tag covers one of these stretches whole.
+    stretch = _LONG_TAG_LENGTH // 2
+    starts = {text.rfind("<", 0, at) for at in range(0, len(text), stretch) if text.find(">", at, at + stretch) < 0}
+    # In a script, `a<b` opens no tag.
+    outside = (start for start in starts if text.rfind("<script", 0, start) <= text.rfind("</script", 0, start))
+    tags = (match[0] for start in outside if (match := _LONG_TAG.match(text, max(start, 0))))
+    return any(len(_QUOTED.sub(" ", tag).split(maxsplit=MAX_ATTRIBUTES)) > MAX_ATTRIBUTES for tag in tags)
 
 
 def _too_deep(text: str) -> bool:
     """The parser's time is quadratic in the depth, and it cannot be interrupted."""
-    if text.count("<") <= 2 * MAX_NESTING:
+    if len(text) <= _TOO_SHORT_TO_MATTER:
         return False
+    return _is_deeper(_sample(text), MAX_NESTING // _SAMPLED // 2) and _is_deeper(text, MAX_NESTING)
+
+
+def _sample(text: str) -> str:
+    """Clears ordinary pages cheaply. Markup that is crafted to hide from it meets the time limit on a page instead."""
+    return "".join([text[at : at + _WINDOW] for at in range(0, len(text), _WINDOW * _SAMPLED)])
+
+
+def _is_deeper(text: str, limit: int) -> bool:
     unclosed: dict[str, int] = {}
     depth = 0
     for tag in _TAG.finditer(text):
         if (name := tag[2].lower()) not in _SELF_ENDING and (not tag[1] or unclosed.get(name)):
             step = -1 if tag[1] else 1
             unclosed[name] = unclosed.get(name, 0) + step
-            if (depth := depth + step) > MAX_NESTING:
+            if (depth := depth + step) > limit:
                 return True
     return False

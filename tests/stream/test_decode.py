@@ -42,4 +42,5 @@ def test_markup_that_would_stall_the_parser_is_refused(text):
 
 def test_a_long_flat_page_is_not_too_deep():
     assert len(parse("<div><p>a<br></div><a name=x><svg><circle/></svg>" * 10_000).css("div")) == 10_000
+    assert parse(f"<script>if (a<b {'&& c ' * 50_000}) {{}}</script><p>Text").css("p")
     assert parse(f"<img src='{'a ' * 100_000}'>").css("img")

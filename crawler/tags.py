@@ -1,0 +1,71 @@
+"""Finds the few tags that a fetcher needs, without building the page's tree.
+
+A tree costs three times as much, and crafted markup makes its time and memory quadratic. A fetcher cannot afford
+either, since all its hosts share one event loop. These scans are linear. The HTML parser still reads the attributes
+of every tag that is not in the plainest form, so quoting and entities are as a browser has them.
+"""
+
+import html
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from selectolax.lexbor import LexborHTMLParser
+
+from crawler.recent import Recent
+
+Attributes = dict[str, str | None]
+
+_MAX_TAG = 8192
+_CACHED_TAG = 400
+
+# A quote opens a value only after an equals sign.
+_ATTRIBUTES = r"""[^>=]*+(?:=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+)[^>=]*+)*+"""
+_HIDDEN = (
+    r"!--(?:-?>|(?:[^-]++|-(?!-!?>))*+)"
+    r"|(?=[sStT])(?i:(?P<raw>script|style|textarea|template)(?=[\s>])[^>]*+(?<!/)(?:[^<]++|<(?!/(?P=raw)))*+)"
+)
+_PLAIN_ATTRIBUTE = r'\s++(?![rR][eE][lL]=|[hH][rR][eE][fF]=)[\w-]++="[^"]*+"'
+_TAGS = re.compile(
+    rf'<(?:a(?:{_PLAIN_ATTRIBUTE})*+\s++href="([^"&#\r\0]*+)(?:#[^"]*+)?"(?:{_PLAIN_ATTRIBUTE})*+\s*+>'
+    rf"|{_HIDDEN}"
+    rf"|(?=[aAlLmMbBfFiInN]|/[nN])((?i:a|area|link|meta|base|i?frame|/?noscript)(?=[\s/>]){_ATTRIBUTES}))"
+)
+_NOT_TEXT = re.compile(rf"<(?:{_HIDDEN}|[a-zA-Z/!?][^>]*+)(?:--!?>|>)?")
+_ANCHOR = re.compile(rf"<([aA]\s{_ATTRIBUTES})>?((?:[^<]++|<(?!/?[aA][\s>])){{0,20}}+)")
+_NAME_AND_REST = re.compile(r"(/?[a-zA-Z]++)(.*)", re.DOTALL)
+
+_known: Recent[str, tuple[str, Attributes]] = Recent(2000)
+
+
+def scan(text: str) -> tuple[list[str], list[tuple[str, Attributes]]]:
+    """The distinct targets of plain links, less fragments; then every other tag of interest, with its name."""
+    found = _TAGS.findall(text)
+    plain = dict.fromkeys([href for href, _, _ in found])
+    plain.pop("", None)
+    return list(plain), _read([tag for _, _, tag in found if tag])
+
+
+def anchors(text: str, limit: int) -> Iterator[tuple[str, str]]:
+    """Each link's target and text."""
+    found = [match.groups() for match in islice(_ANCHOR.finditer(text), limit) if len(match[1]) <= _MAX_TAG]
+    for (_, attributes), (_, inner) in zip(_read([tag for tag, _ in found]), found, strict=False):
+        yield attributes.get("href") or "", " ".join(html.unescape(visible_text(inner[:2000])).split())
+
+
+def visible_text(text: str) -> str:
+    """A line for each run of text, with entities left as they are."""
+    return _NOT_TEXT.sub("\n", text)
+
+
+def _read(tags: list[str]) -> list[tuple[str, Attributes]]:
+    read = {tag: _known.get(tag) for tag in tags if len(tag) <= _MAX_TAG}
+    if unknown := [tag for tag, known in read.items() if known is None]:
+        # As void elements they cannot nest, so the parser's work is linear.
+        parts = [_NAME_AND_REST.findall(tag)[0] for tag in unknown]
+        nodes = LexborHTMLParser("".join(f"<br {rest}>" for _, rest in parts)).tags("br")
+        for tag, (name, _), node in zip(unknown, parts, nodes, strict=False):
+            read[tag] = known = (name.lower(), node.attributes)
+            if len(tag) <= _CACHED_TAG:
+                _known.put(tag, known)
+    return [named for tag in tags if (named := read.get(tag))]

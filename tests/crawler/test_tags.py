@@ -1,0 +1,47 @@
+"""The fetcher's scan must find the links that a full parse finds."""
+
+from hypothesis import given, seed, settings
+from hypothesis import strategies as st
+from selectolax.lexbor import LexborHTMLParser
+
+from crawler import tags
+
+PIECES = [
+    '<a href="/plain#part">x</a>',
+    '<a class="h" href="/second" title="a > b">',
+    "<A HREF='/single'>",
+    "<a\nhref = /bare?x=1&copy=2&amp;y=3 >",
+    '<a href="/first" href="/ignored">',
+    '<a data-href="/no" href="/yes"/>',
+    "<a title=it's href=/apostrophe>",
+    '<!-- <a href="/comment"> -->',
+    "<!-->",
+    "<script>if (a<b) write('<a href=\"/script\">')</SCRIPT >",
+    "<style>a::after { content: '<a href=/style>' }</style>",
+    '<textarea><a href="/typed"></textarea>',
+    '<article href="/article">',
+    "<p>1 < 2 > 0 ",
+    "<div>",
+    "</div>",
+]
+
+
+@seed(1)
+@settings(max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=8).map("".join))
+def test_the_scan_agrees_with_the_parser(text):
+    plain, others = tags.scan(text)
+    found = {*plain, *(attributes["href"].partition("#")[0] for name, attributes in others if name == "a")}
+    assert found == {node.attributes["href"].partition("#")[0] for node in LexborHTMLParser(text).css("a[href]")}
+
+
+def test_markup_that_would_swamp_a_parser_still_gives_its_links():
+    bomb = "".join(f"<p><b x={number}>" for number in range(100_000))
+    assert tags.scan(f'{bomb}<a href="/end">')[0] == ["/end"]
+
+
+def test_anchor_text_is_what_a_reader_sees():
+    assert list(tags.anchors('<a href=/a><b>Fish</b> &amp;\nchips</a> after <a href="/b"></a>', 9)) == [
+        ("/a", "Fish & chips"),
+        ("/b", ""),
+    ]
