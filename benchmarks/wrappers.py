@@ -73,13 +73,15 @@ def truth(template, text):
 
 
 def same(value, expected):
-    """Spaces do not count, and a typed value is right if the expected text reads as it."""
+    """Spaces do not count, and a typed value is right if the expected text reads as it, or as its day."""
     if value is None or expected is None:
         return value is expected
     if isinstance(value, int | float):
         return len(expected) < 30 and value in (values.number(expected), values.price(expected))
     text = "".join(value) if isinstance(value, list) and isinstance(value[0], str) else str(value)
-    return "".join(text.split()) == "".join(expected.split()) or (len(expected) < 50 and value == values.date(expected))
+    return "".join(text.split()) == "".join(expected.split()) or (
+        len(expected) < 50 and values.date(expected) in (value, text[:10])
+    )
 
 
 def examples_of(template, truths):

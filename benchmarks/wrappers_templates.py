@@ -73,10 +73,10 @@ DEVELOP = [
     ),
 ]
 
-# No template here was used in development. The listings are the first nine sites of each page type, by the CRC-32 of
-# the site's name, among the sites whose CRC-32 is odd. Five of those pages have no list and are left out:
-# wcxb/0225, 0639, 1591 and 4438, and magic-forum/4010bd17c4aa2acc.
-REPORT = [
+# The listings are sites of each page type in the order of the CRC-32 of their names, among those for which it is odd.
+# These are the first nine of each. They were scored once, and their failures then used in development.
+# Left out for having no list: wcxb/0225, 0639, 1591 and 4438, and magic-forum/4010bd17c4aa2acc.
+DEVELOP += [
     Template(
         "Apache modules",
         "apache2-doc/manual/en/mod/mod_*.html",
@@ -176,6 +176,66 @@ REPORT = [
     listing("Weddingbee", ["magic-forum/8eea20685c1505c4"], "article.post", author="a.name"),
     listing("Affinity forum", wcxb(547), "article.ipsEntry", author="h3", text="[data-role=commentContent]"),
     listing("Leica forum", wcxb(1658), "article.cPost", author="aside h3", text="[data-role=commentContent]"),
+]
+
+# No template here was used in development. The listings are the next eight sites of each page type. Left out for having
+# no list: wcxb/0077, 0507, 0512, 4033 and 4296, and magic-forum/177560436e1c0ec0, 3c7a89566edecb80 and a6b698cf8edc93e2.
+REPORT = [
+    Template("CMake commands", "cmake-data/html/command/*.html", {"title": "h1", "text": "div.body"}),
+    Template(
+        "gnuplot",
+        "gnuplot/htmldocs/node*.html",
+        {"title": "h1, h2, h3, h4", "up": 'div.navigation b:-soup-contains("Up:") + a'},
+    ),
+    Template("GIO reference", "../gtk-doc/html/gio/G*.html", {"name": ".refnamediv h2", "purpose": ".refnamediv p"}),
+    Template("Exim specification", "exim4-doc-html/spec_html/ch-*.html", {"title": "#chapter h2", "text": "#chapter"}),
+    Template(
+        "Debian Policy", "debian-policy/policy.html/[ca][hp]-*.html", {"title": "div.body h1", "text": "div.body"}
+    ),
+    Template(
+        "Debian Reference, Chinese", "../debian-reference/ch*.zh-cn.html", {"title": "h1.title", "text": "div.chapter"}
+    ),
+    Template(
+        "SDL structs",
+        "libsdl2-doc/html/*/*/struct*.html",
+        {"title": ".headertitle .title", "members": "table.memberdecls"},
+    ),
+    Template("Zsh manual", "zsh-common/html/*-System.html", {"title": "h1"}),
+    Template("Postfix guides", "postfix/html/*_README.html", {"title": "h1"}),
+    Template(
+        "NPR articles",
+        ["magic-article/8dc285368a405bf4", "magic-article/9c74ca6f161b0284", "wcxb/0161"],
+        {"title": "h1", "section": "h3.slug", "text": "#storytext"},
+    ),
+    listing("GHORBA", wcxb(4627), "div.elementor-cta", title="h2"),
+    listing(
+        "Redfin",
+        wcxb(1572),
+        "div.bp-Homecard",
+        address=".bp-Homecard__Address",
+        price=".bp-Homecard__Price--value",
+        beds=".bp-Homecard__Stats--beds",
+    ),
+    listing("Mobile App Awards", wcxb(282), "div.blog-result", title="h2", summary=".blog-result-snippet"),
+    listing("Wikipedia", wcxb(2904), "div.div-col > ul > li", name="a"),
+    listing("Pinch of Yum", wcxb(4636), "article:has(h3.font-domaine)", title="h3"),
+    listing("Thomasnet", wcxb(4532), "div.vert_cats", letter=".letter"),
+    listing("The Dashcam Store", wcxb(4280), "li.product", title="h4.card-title"),
+    listing("Esprit Barbecue", wcxb(644), "article.c-pdt-mini", title="h2"),
+    listing("Generation Tux", wcxb(1435), "div.col-span-6", title="h2"),
+    listing("Allbirds", wcxb(632), "div.mt-auto", title="p.font-sans"),
+    listing("Rocksolar", wcxb(4805), "div.card__info-container", title="p.card__title"),
+    listing("Master Lock", wcxb(4119), "div.card", model="h4", description="p.product-card-name"),
+    listing("Wayfair", wcxb(2923), "div._6o3atzad", title="h2"),
+    listing("Doom9", wcxb(525), "table[id^=post]", author="a.bigusername", text="[id^=post_message]"),
+    listing("The Student Room", wcxb(577), "div.thread-post", text="[data-testid=post-content]"),
+    listing(
+        "CSS-Tricks",
+        ["magic-forum/65899f42a8d21be9"],
+        "div.hentry",
+        author=".bbp-author-name",
+        text=".bbp-reply-content",
+    ),
 ]
 
 SETS = {"develop": DEVELOP, "report": REPORT}

@@ -7,7 +7,7 @@ the seed only where its place is certain; otherwise its record waits until the o
 import re
 from collections.abc import Sequence
 
-from stream.wrappers.learn.tree import LOOKS, Node, overlap
+from stream.wrappers.learn.tree import HEADINGS, LOOKS, Node, overlap
 
 Column = dict[int, Node]
 """The elements that play the same part, by the number of their record."""
@@ -20,6 +20,10 @@ _DIGITS = re.compile(r"\d+")
 
 def align(parents: Column) -> list[Column]:
     """The columns of the parents' children, in document order."""
+    if all(node.tag == "tr" for node in parents.values()) and len({len(n.children) for n in parents.values()}) == 1:
+        # Cells keep their place even when they are empty.
+        cells = zip(*(node.children for node in parents.values()), strict=True)
+        return [dict(zip(parents, own, strict=True)) for own in cells]
     seed: list[Column] = []
     rows = {number: _children(node) for number, node in parents.items()}
     waiting = [number for number in sorted(rows, key=lambda n: -len(rows[n])) if not _merge(seed, number, rows[number])]
@@ -44,10 +48,10 @@ def landmarks(records: Sequence[Node]) -> list[Column]:
         for node in record.walk():
             if node is not record and node.size and not (node.parent and len(node.parent.own) > 40):
                 keys: list[tuple[str, ...]] = [
-                    (name, node.attributes[name]) for name in ("id", *_IDENTITIES) if name in node.attributes
+                    (name, node.attributes[name]) for name in ("id", "rel", *_IDENTITIES) if name in node.attributes
                 ]
                 keys += [(name,) for name in node.classes if not LOOKS.search(name)]
-                keys += [()] if node.tag == "h1" else []
+                keys += [()] if node.tag in ("h1", "h2") else []
                 for key in keys:
                     named.setdefault((node.tag, *key), {}).setdefault(number, []).append(node)
     return [
@@ -107,10 +111,14 @@ def _match(seed: list[Column], children: list[Node]) -> list[tuple[int, int]]:
     return pairs
 
 
+def _is_only_child(node: Node) -> bool:
+    return node.parent is not None and len(node.parent.children) == 1 and bool(node.children)
+
+
 def _likeness(first: Node, second: Node) -> float:
     """0 for elements that cannot play the same part."""
     if first.tag != second.tag:
-        return 0.0
+        return 0.2 if first.tag in HEADINGS and second.tag in HEADINGS else 0.0
     names, shape = overlap(first.kinds, second.kinds), overlap(first.shape, second.shape)
     if (
         first.kinds
@@ -118,6 +126,7 @@ def _likeness(first: Node, second: Node) -> float:
         and not names
         and (shape < 0.5 or not first.shape)
         and first.tag not in ("body", "td")
+        and not (_is_only_child(first) and _is_only_child(second))
     ):
         return 0.0
     score = 0.2 + 1.5 * names + shape

@@ -2,9 +2,11 @@
 
 import re
 
+from stream.wrappers.learn.labels import constant_label
 from stream.wrappers.learn.naming import name_of, typed, unique
 from stream.wrappers.learn.selectors import Scopes
-from stream.wrappers.learn.slots import Slot, constant_label, find_slots
+from stream.wrappers.learn.slots import Slot, find_slots
+from stream.wrappers.learn.tree import Node
 from stream.wrappers.spec import Field
 from stream.wrappers.values import CURRENCY
 
@@ -26,6 +28,7 @@ def discover(scopes: Scopes) -> dict[str, Field]:
     slots = [
         slot for slot in slots if not whole_pages or slot.column[min(slot.column)].asideness < 2 or not slot.attribute
     ]
+    slots = _without_constants(slots) if whole_pages else slots
     chosen: dict[int, tuple[Slot, Field]] = {}
     for place, slot in sorted(enumerate(slots), key=lambda pair: -_weight(pair[1], count, whole_pages)):
         is_wanted = len(chosen) < _MAX_FIELDS and not any(_repeats(slot, other) for other, _ in chosen.values())
@@ -43,6 +46,19 @@ def discover(scopes: Scopes) -> dict[str, Field]:
     for place, (name, field) in sorted(named.items()):
         fields[unique(name, [*fields, *(own for own in firsts if firsts[own] != place)])] = field
     return fields
+
+
+def _without_constants(slots: list[Slot]) -> list[Slot]:
+    """A labelled value that all the samples share is data only beside one that differs. Elsewhere it is a menu."""
+
+    def surroundings(slot: Slot) -> set[Node]:
+        return {own for node in slot.column.values() for own in (node, *node.ancestors())[:4] if own.size < 3000}
+
+    def is_labelled(slot: Slot) -> bool:
+        return bool(slot.after or constant_label(slot.column))
+
+    tables = {node for slot in slots if len(set(slot.values)) > 1 and is_labelled(slot) for node in surroundings(slot)}
+    return [slot for slot in slots if len(set(slot.values)) > 1 or not is_labelled(slot) or surroundings(slot) & tables]
 
 
 def _name_main_link(named: dict[int, tuple[str, Field]], slots: dict[int, Slot], count: int) -> None:
@@ -123,8 +139,9 @@ def _repeats(slot: Slot, other: Slot) -> bool:
         return False
     if other.attribute == "datetime" and slot.column == other.column:
         return True
+    bare = _without_query if slot.attribute else str
     same = sum(
-        n in other.column and _without_query(slot.value(node)) == _without_query(other.value(other.column[n]))
+        n in other.column and bare(slot.value(node)) == bare(other.value(other.column[n]))
         for n, node in slot.column.items()
     )
     return same >= _SAME * len(slot.column)

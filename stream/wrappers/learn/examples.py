@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from stream.wrappers.learn.align import Column, counterparts
+from stream.wrappers.learn.labels import line_label
 from stream.wrappers.learn.selectors import Scopes, is_crowded
 from stream.wrappers.learn.tree import Node, overlap
 from stream.wrappers.nodes import BLOCKS
@@ -44,7 +45,9 @@ def places(record: Node, page: PageView, value: Scalar, like: Field) -> list[Pla
                 found.append(Place(node, Field(attribute=name), aside + (0 if name in _ATTRIBUTES[:4] else 1.5)))
         if not node.tag or not node.size or like.item_type == "url":
             continue
-        if like.item_type != "text":
+        if label := _line_with(node, value, like, page):
+            found.append(Place(node, Field(after=label), aside + 0.3))
+        elif like.item_type != "text":
             if node.size < 60 and convert(node.text, like, page) == value:
                 found.append(Place(node, Field(), aside + node.size / 20))
         elif node.size <= 1.5 * len(text) + 20 and _squeezed(node.text) == squeezed:
@@ -56,9 +59,18 @@ def places(record: Node, page: PageView, value: Scalar, like: Field) -> list[Pla
     return sorted(found, key=lambda place: place.cost)
 
 
+def _line_with(node: Node, value: Scalar, like: Field, page: PageView) -> str | None:
+    """The label of the line that reads "Label: value", if the value has no element of its own there."""
+    for line in node.lines if node.own and node.size < 2000 else ():
+        label = line_label(line) or line
+        if (rest := line[len(label) :].strip()) and rest in node.own and _gives(convert(rest, like, page), value):
+            return label
+    return None
+
+
 def _wrapping_cost(node: Node) -> float:
     """Of elements with the same text, the value's own is the innermost named one, or the block round a paragraph."""
-    if node.tag == "p" and not node.kinds and node.parent and node.parent.size == node.size:
+    if node.tag in ("p", "pre") and node.parent and node.parent.size == node.size:
         return 1.5
     inner = (own for own in node.walk() if own is not node and own.size == node.size)
     return 1.0 if node.tag not in BLOCKS and node.tag != "a" and any(own.kinds for own in inner) else 0.0
@@ -150,7 +162,7 @@ class Teacher:
             if other != number and not any(p.node is column.get(other) for p in own):
                 nearest = max(own, key=lambda p: overlap(_trail(p.node), _trail(place.node)))
                 column.pop(other, None)
-                if nearest.node.tag == place.node.tag and overlap(_trail(nearest.node), _trail(place.node)) > 0.6:
+                if overlap(_trail(nearest.node), _trail(place.node)) > 0.6:
                     column[other] = nearest.node
         how = replace(place.how, type=like.type, decimal=like.decimal, order=like.order, required=like.required)
         best: Lesson | None = None
@@ -159,8 +171,10 @@ class Teacher:
                 cost += place.cost + (0 if basis is column else 1)
                 if best and not best.wrong and cost >= best.cost:
                     break
-                matches = self._scopes.matches(candidate)
-                if place.node.element.mem_id not in [node.mem_id for node in matches[number][: 3 if how.after else 1]]:
+                if how.after and candidate.label:
+                    continue
+                matches = self._scopes.matches(replace(candidate, after=None if how.own_text else how.after))
+                if place.node.element.mem_id not in [node.mem_id for node in matches[number][:1]]:
                     continue
                 field = replace(how, css=candidate.css, label=candidate.label)
                 values = self.read(field)

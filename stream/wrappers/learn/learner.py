@@ -11,6 +11,7 @@ from stream.errors import StreamError
 from stream.wrappers.learn.discover import discover
 from stream.wrappers.learn.examples import Lesson, Teacher, places
 from stream.wrappers.learn.naming import typed
+from stream.wrappers.learn.prose import PROSE
 from stream.wrappers.learn.regions import Region, find_regions
 from stream.wrappers.learn.selectors import Scopes, select_records
 from stream.wrappers.learn.tree import Node, Sample, overlap
@@ -67,17 +68,25 @@ def _frame(sample: Sample) -> set[str]:
 def _from_pages(samples: Sequence[Sample], many: bool | None) -> Rule:
     regions = [] if many is False else find_regions(samples)
     if many or (many is None and (len(samples) == 1 or _is_listing(regions[:1], samples))):
-        for region in regions[:5]:
+        for region in regions[:5] if many else filter(_is_plainly_a_list, regions[:5]):
             scopes = record_scopes(region, samples)
             if fields := discover(scopes):
                 return without_strays(Rule(each=scopes.each, siblings=region.siblings, fields=fields), region, samples)
-        mend = "" if many else " For pages with one record each, give two or three of them."
+        mend = "" if many else " For pages with one record each, give two or three. For a plain list, give --many."
         raise StreamError(f"Found no repeated records in {samples[0].name}.{mend} {_USE_EXAMPLE}")
     if len({sample.body.text for sample in samples}) < 2:
         raise StreamError(f"It takes two different pages to tell the template from the data. Add one. {_USE_EXAMPLE}")
     if not (fields := discover(Scopes([sample.root for sample in samples]))):
         raise StreamError(f"The pages share no template with places for data. {_USE_EXAMPLE}")
     return Rule(fields=fields)
+
+
+def _is_plainly_a_list(region: Region) -> bool:
+    """Nearly every page repeats something, but a menu, the paragraphs or one record's facts are not what is wanted."""
+    first = region.records[0]
+    is_facts = [child.tag for child in first.children] == ["th", "td"]
+    is_text = first.tag in PROSE and not first.kinds
+    return region.share > 0.05 and region.regularity > 0.4 and not is_facts and not is_text
 
 
 def _is_listing(regions: Sequence[Region], samples: Sequence[Sample]) -> bool:

@@ -7,9 +7,11 @@ from collections.abc import Collection, Sequence
 from msgspec.structs import replace
 
 from stream.wrappers import values as parsers
+from stream.wrappers.learn.labels import constant_label, is_label
+from stream.wrappers.learn.prose import is_headed
 from stream.wrappers.learn.selectors import GENERATED
-from stream.wrappers.learn.slots import Slot, constant_label, is_headed, is_label
-from stream.wrappers.learn.tree import LOOKS, Node
+from stream.wrappers.learn.slots import Slot
+from stream.wrappers.learn.tree import HEADINGS, LOOKS, Node
 from stream.wrappers.spec import RESERVED, Field
 
 _PRICE = re.compile(
@@ -81,9 +83,9 @@ def name_of(slot: Slot, field: Field, hint: str | None, tops: Collection[Node]) 
     while chain[-1] not in tops and (above := chain[-1].parent) and above.size <= 1.2 * node.size + 3:
         chain.append(above)
     label, is_marked = constant_label(slot.column) or (None, False)
-    label = label if is_marked or field.label else None
+    label = label if (is_marked or field.label) and node.tag not in HEADINGS else None
     if slot.items and node.parent:
-        chain.append(node.parent)
+        chain.insert(0, node.parent)
     by_tag = next((_BY_TAG[own.tag] for own in chain if own.tag in _BY_TAG), None)
     marked = [word for own in chain if own not in tops for word in _words(own, slot)]
     names = [

@@ -54,7 +54,24 @@ def find_regions(samples: Sequence[Sample]) -> list[Region]:
     for region in regions[:40]:
         region.score *= 1 - 0.8 * _held_share(region, regions[:80])
     regions[:40] = map(_widened, sorted(regions[:40], key=lambda region: -region.score))
+    # A class that only some records have marks a tidier set, but the list is all of them.
+    for part in regions[:10]:
+        starts = set(part.starts)
+        for whole in regions[:40]:
+            is_more = whole.siblings == part.siblings and starts < set(whole.starts)
+            if (
+                is_more
+                and whole.regularity > 0.75
+                and whole.score > 0.25 * part.score
+                and _parents(whole) == _parents(part)
+            ):
+                whole.score = max(whole.score, 1.01 * part.score)
+    regions[:40] = sorted(regions[:40], key=lambda region: -region.score)
     return regions
+
+
+def _parents(region: Region) -> set[frozenset[str]]:
+    return {start.parent.kinds for start in region.starts if start.parent}
 
 
 def _widened(region: Region) -> Region:

@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from selectolax.lexbor import LexborNode
 
 from stream.wrappers.learn.align import Column
+from stream.wrappers.learn.labels import constant_label
 from stream.wrappers.learn.regions import Region
-from stream.wrappers.learn.slots import Slot, constant_label
-from stream.wrappers.learn.tree import LOOKS, Node, Sample, overlap
+from stream.wrappers.learn.slots import Slot
+from stream.wrappers.learn.tree import HEADINGS, LOOKS, Node, Sample, overlap
 from stream.wrappers.nodes import label_of, text_of
 from stream.wrappers.rules import anchored
 from stream.wrappers.spec import Field
@@ -42,6 +43,8 @@ _TRIED = 400
 def steps(nodes: Sequence[Node], *, by_place: bool = True) -> list[Choice]:
     """Ways to describe the elements without their surroundings."""
     tag = nodes[0].tag if len({node.tag for node in nodes}) == 1 and _PLAIN.fullmatch(nodes[0].tag) else ""
+    if not tag and all(node.tag in HEADINGS for node in nodes):
+        tag = ":is(h1, h2, h3, h4)"
     counts = Counter(name for node in nodes for name in node.classes)
     classes = sorted((_name_cost(name), name) for name, count in counts.items() if count >= 0.9 * len(nodes))[:5]
     choices = [(_TELLING_TAGS.get(tag, _BARE_TAG), tag or "*"), *((cost, f"{tag}.{name}") for cost, name in classes)]

@@ -3,22 +3,23 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from statistics import mean
 
 import msgspec
 
 from stream.wrappers.learn.align import Column, align, landmarks
-from stream.wrappers.learn.tree import LOOKS, Node, overlap
-from stream.wrappers.nodes import BLOCKS, label_text, rest_of_line
+from stream.wrappers.learn.labels import (
+    constant_label,
+    follows_label_element,
+    is_label_element,
+    is_labelled,
+    line_label,
+)
+from stream.wrappers.learn.prose import PROSE, is_headed, is_one_text, is_paragraphs, is_section, opening
+from stream.wrappers.learn.tree import HEADINGS, LOOKS, Node, overlap
+from stream.wrappers.nodes import BLOCKS, rest_of_line
 
-_PROSE = frozenset(("p", "ul", "ol", "pre", "blockquote", "br", "h2", "h3", "h4", "h5", "figure", "section"))
-_MARKUP = frozenset(("em", "i", "b", "strong", "code", "tt", "sup", "sub", "mark", "font", "u", "wbr", "br", "var"))
-_HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
-_LONGEST_LABEL = 40
 _LONGEST_ITEM = 80
-_LABELLED_LINE = re.compile(r"[^\W\d][^:：.。,，]{0,29}[:：](?![/\d:]\d*[/:]|:)")
-_LABEL_TAGS = frozenset(("th", "dt", "label", "b", "strong", *_HEADINGS))
 _IMAGE_SOURCES = ("data-src", "data-original", "data-lazy-src", "src")
 
 
@@ -90,26 +91,6 @@ def _joined(slots: list[Slot]) -> list[Slot]:
     return kept
 
 
-def constant_label(column: Column) -> tuple[str, bool] | None:
-    """The words that stand before the element in every record, and whether the markup says that they are a label."""
-    label, count = Counter(node.label for node in column.values()).most_common(1)[0]
-    if count < 0.9 * len(column) or not is_label(label):
-        return None
-    node = next(own for own in column.values() if own.label == label)
-    around = next((above for above in node.ancestors() if above.size > node.size), node)
-    if any(f"{label}{colon}" in around.text for colon in (":", "：", " :")):
-        return label, True
-    holders = [own for child in around.children if child.text == label for own in child.walk() if own.size]
-    if any(own.tag in _LABEL_TAGS or "label" in " ".join(own.classes) for own in holders):
-        return label, True
-    is_control = any(own.tag in ("a", "button") or len(own.children) > 1 for own in holders)
-    return None if is_control or not (holders or label in around.own) else (label, False)
-
-
-def is_label(text: str) -> bool:
-    return len(text) <= _LONGEST_LABEL and any(map(str.isalpha, text)) and not text[0].isdigit()
-
-
 class _Finder(msgspec.Struct):
     count: int
     whole_pages: bool
@@ -122,8 +103,8 @@ class _Finder(msgspec.Struct):
         if lines := self._labelled_lines(column, nodes):
             yield from lines
             return
-        if nodes and (_is_one_text(nodes) or _is_paragraphs(nodes)):
-            if self._is_data(slot := Slot(column, is_prose=_is_paragraphs(nodes))):
+        if nodes and (is_one_text(nodes) or is_paragraphs(nodes)):
+            if self._is_data(slot := Slot(column, is_prose=is_paragraphs(nodes))):
                 yield slot
             for child in align(column) if max(node.size for node in nodes) < 300 and not slot.is_prose else ():
                 if 2 * len(child) > len(column):
@@ -136,14 +117,19 @@ class _Finder(msgspec.Struct):
         loose_size += sum(node.size for child in regular if len(child) == 1 < len(column) for node in child.values())
         loose_size -= sum(len(value) for slot in lists for value in slot.values)
         is_prose = loose_size > 0.4 * sum(node.size for node in nodes) > 0 and all(node.tag for node in nodes)
-        if (
-            is_prose and nodes[0].tag != "body" and self._is_data(slot := Slot(column, is_prose=True))
-        ) or self._is_data(slot := Slot(column, own_text=True)):
+        is_prose = is_prose or (self.whole_pages and bool(nodes) and is_section(column))
+        slot = Slot(column, is_prose=is_prose, own_text=not is_prose)
+        if nodes and nodes[0].tag != "body" and self._is_data(slot):
             yield slot
+        if self.whole_pages and nodes:
+            for child in opening(column):
+                if child not in regular or is_prose:
+                    regular = [own for own in regular if own != child]
+                    yield from self.slots(child)
         for child in regular:
             first = next(iter(child.values()))
             # In prose, only a part that the template itself supplies is a field.
-            is_usual = len(child) >= max(2, 0.6 * len(column)) and (first.kinds or first.tag not in _PROSE - _HEADINGS)
+            is_usual = len(child) >= max(2, 0.6 * len(column)) and (first.kinds or first.tag not in PROSE - HEADINGS)
             if not is_prose or is_usual:
                 yield from self.slots(child)
         if not is_prose:
@@ -159,16 +145,12 @@ class _Finder(msgspec.Struct):
             for child in node.children
         ):
             return []
-        labels = [[match[0] for line in node.lines if (match := _LABELLED_LINE.match(line))] for node in nodes]
+        labels = [list(filter(None, map(line_label, node.lines))) for node in nodes]
         counts = Counter(label for own in labels for label in dict.fromkeys(own))
         lines = sum(len(node.lines) for node in nodes)
         if not counts or max(counts.values()) < max(2, 0.6 * len(nodes)) or counts.total() < 0.6 * lines:
             return []
-        if any(
-            len(re.findall(r"[^\W\d][:：]", line)) > 1 and len(node.children) > 2
-            for node in nodes
-            for line in node.lines
-        ):
+        if all(any(len(re.findall(r"[^\W\d][:：]", line)) > 1 for line in node.lines) for node in nodes):
             return []
         columns = {
             label: {n: node for n, node in column.items() if rest_of_line(node.lines, label)} for label in counts
@@ -201,11 +183,11 @@ class _Finder(msgspec.Struct):
         if len(set(values)) > 1 or not values:
             return bool(values)
         node = next(iter(slot.column.values()))
-        if _is_label_element(node) or slot.own_text or len(values[0]) > 200:
+        if is_label_element(node) or slot.own_text or len(values[0]) > 200:
             return False
         if self.whole_pages:
             # A few pages may well agree on a value, but a label and its place still show that it is one.
-            return _follows_label_element(node) or "itemprop" in node.attributes
+            return follows_label_element(node) or "itemprop" in node.attributes
         # A badge such as "Sold out" says something by being there.
         return len(values) <= 0.6 * self.count and bool(node.kinds)
 
@@ -236,7 +218,7 @@ class _Finder(msgspec.Struct):
                 is_fixed = often >= 0.8 * len(items) and usual <= most
             if max(counts) == 1 or is_fixed or (tag == "td" and len(items) > 1):
                 continue
-            unlabelled = [child for child in group if not _is_labelled(child)]
+            unlabelled = [child for child in group if not is_labelled(child)]
             are_rows = all(_is_short_row(child) for child in group)
             if 2 * len(unlabelled) <= len(group) and are_rows:
                 continue
@@ -247,7 +229,7 @@ class _Finder(msgspec.Struct):
 
     def _as_list(self, items: dict[int, list[Node]]) -> Slot | None:
         nodes = [node for own in items.values() for node in own]
-        if (nodes[0].tag in _PROSE and not nodes[0].kinds) or max(node.size for node in nodes) > _LONGEST_ITEM:
+        if (nodes[0].tag in PROSE and not nodes[0].kinds) or max(node.size for node in nodes) > _LONGEST_ITEM:
             return None
         if sum(len(node.parent.own) for node in nodes if node.parent) > sum(node.size for node in nodes) * 4:
             return None
@@ -259,39 +241,10 @@ class _Finder(msgspec.Struct):
         return Slot({number: own[0] for number, own in items.items()}, items=items)
 
 
-def _is_one_text(nodes: list[Node]) -> bool:
-    """Whether the elements inside only dress up one piece of text."""
-
-    def is_plain(node: Node) -> bool:
-        filled = [child for child in node.children if child.size]
-        if not filled or node.tag in _HEADINGS or node.tag == "pre":
-            return bool(node.tag)
-        if node.own and (node.tag == "p" or len(node.own) > 2 * (node.size - len(node.own))):
-            return not _is_label_element(filled[0]) or len(node.own) > 200
-        return bool(node.own) and all(c.tag in _MARKUP and not _is_label_element(c) for c in filled)
-
-    return sum(map(is_plain, nodes)) > 0.75 * len(nodes)
-
-
-def _is_paragraphs(nodes: list[Node]) -> bool:
-    """Whether they hold what a writer typed. A template that puts each value in a p gives them all as many."""
-    filled = [[child for child in node.children if child.size] for node in nodes]
-    typed = [
-        any(child.tag == "p" and not child.kinds for child in own)
-        and not any(child.tag in _HEADINGS for child in own[:1])
-        and sum(child.size for child in own if child.tag in _PROSE) > 0.5 * sum(child.size for child in own)
-        and not (own[0].kinds and own[0].tag not in ("blockquote", "pre"))
-        for own in filled
-    ]
-    counts = {len(own) for own in filled}
-    is_free = len(counts) > 1 or counts == {1} or max(node.size for node in nodes) > 400
-    return sum(typed) >= 0.5 * len(nodes) and is_free and all(node.tag for node in nodes)
-
-
 def _is_same_kind(first: Node, second: Node) -> bool:
     if first.tag != second.tag or overlap(first.kinds, second.kinds) < 0.6:
         return False
-    if first.tag in _PROSE or first.tag in ("li", "tr", "dd", "dt") or overlap(first.shape, second.shape) > 0.5:
+    if first.tag in PROSE or first.tag in ("li", "tr", "dd", "dt") or overlap(first.shape, second.shape) > 0.5:
         return True
     # Sections of a text share only their class and their heading. The columns of a layout share even less.
     return bool(first.kinds) and (
@@ -299,32 +252,5 @@ def _is_same_kind(first: Node, second: Node) -> bool:
     )
 
 
-def is_headed(node: Node) -> bool:
-    return any(own.tag in _HEADINGS and own.text.startswith(node.lead) for own in islice(node.walk(), 8))
-
-
-def _is_labelled(column: Column) -> bool:
-    first = next(iter(column.values()))
-    if first.tag in ("dt", "dd"):
-        return (
-            len(column) > 1 and len({node.lead if first.tag == "dt" else node.label for node in column.values()}) == 1
-        )
-    leads = {node.lead for node in column.values()}
-    has_more = all(len(label_text(node.text)) > len(node.lead) + 1 for node in column.values())
-    return len(column) > 1 and len(leads) == 1 and is_label(first.lead) and has_more
-
-
 def _is_short_row(column: Column) -> bool:
     return all(node.size < 300 for node in column.values())
-
-
-def _is_label_element(node: Node) -> bool:
-    return node.size <= _LONGEST_LABEL and (node.tag in ("th", "dt", "label") or node.text.endswith((":", "：")))
-
-
-def _follows_label_element(node: Node) -> bool:
-    for own in (node, *node.ancestors())[:3]:
-        siblings = [child for child in own.parent.children if child.size or child is own] if own.parent else [own]
-        if index := siblings.index(own):
-            return _is_label_element(siblings[index - 1]) and own.size == node.size
-    return False

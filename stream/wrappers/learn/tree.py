@@ -12,6 +12,7 @@ _MAX_DEPTH = 120
 """Deeper elements are seen only as text, which keeps every walk within Python's recursion limit."""
 _NAME = re.compile(r"[^\W\d][\w-]*")
 _DIGITS = re.compile(r"\d+")
+HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
 LOOKS = re.compile(
     r"^(?:[mp][trblxyse]?|[wh]|col|row|flex|grid|gap|text|font|bg|border|rounded|items|justify|align|d|is|has|js|float"
     r"|leading|tracking|overflow|space|min|max|line|pull|u|sr|tw|fs|fw|fc)(?:-|$)|^(?:odd|even|first|last|active|selected"
@@ -22,7 +23,7 @@ _ASIDE_TAGS = frozenset(("nav", "footer", "aside", "dialog"))
 _ASIDE_ROLES = frozenset(("navigation", "menu", "menubar", "banner", "contentinfo", "complementary", "dialog"))
 _ASIDE_NAME = re.compile(
     r"(?i)(?:^|[\s_-])(?:(?:main|top|site|global|sub|mega)?(?:nav(?:bar|igation|header|footer)?|menu|footer)|sidebar|breadcrumbs?"
-    r"|cookies?|consent|onetrust|modal|drawer|dropdown|filters?|facets?|related|recommend\w*|suggested|faqs?)(?:$|[\s_-])"
+    r"|cookies?|consent|onetrust|modal|drawer|dropdown|filters?|facets?|related|recommend\w*|suggested|faqs?|accordion)(?:$|[\s_-])"
 )
 
 

@@ -1,0 +1,102 @@
+import json
+
+import pytest
+
+from crawlstream.errors import CrawlstreamError
+from crawlstream.export import export_corpus
+from crawlstream.wrappers.expected import read_expected
+from crawlstream.wrappers.samples import read_samples
+from tests.product import run
+from tests.shop import goods, listing, product
+from tests.web import Reply, redirect
+
+
+def write(folder, pages):
+    folder.mkdir()
+    for number, page in enumerate(pages):
+        (folder / f"{number}.html").write_text(page, encoding="utf-8")
+    return folder
+
+
+def test_learn_then_apply_and_score(tmp_path):
+    items, rules = goods(6), tmp_path / "rules.toml"
+    page = listing(items).replace("第0号", "\x1b[2J\x9b").replace("utf-8", "gb18030")
+    (tmp_path / "list.html").write_bytes(page.encode("gb18030"))
+    rules.write_text("# mine\n[other.fields]\nnothing = 'aside'\n")
+    learned = run("wrapper", "learn", tmp_path / "list.html", "--save", rules, "--name", "book")
+    assert "Records: 6" in learned.stdout
+    assert "[other" in rules.read_text()
+    assert "# mine" in (tmp_path / "rules.toml.bak").read_text()
+
+    expected = [{"url": str(tmp_path / "list.html"), "price": item["price"]} for item in items[:3]]
+    (tmp_path / "expected.jsonl").write_text("\n".join(map(json.dumps, expected)))
+    applied = run("wrapper", "apply", rules, tmp_path / "list.html", "--expected", tmp_path / "expected.jsonl")
+    assert [json.loads(line)["title"] for line in applied.stdout.splitlines()][1:] == [i["title"] for i in items[1:]]
+    assert applied.stderr.splitlines()[1].split() == ["price", "50.0%", "100.0%", "6", "3"]
+    assert not {"\x1b", "\x9b"} & set(learned.stdout + applied.stdout + rules.read_text())
+
+
+def test_a_redesign_is_repaired_from_the_records_of_an_import(tmp_path, out):
+    items, rules = goods(5), tmp_path / "rules.toml"
+    old, new = (
+        write(tmp_path / "old", map(product, items)),
+        write(tmp_path / "new", (product(i, "items") for i in items)),
+    )
+    assert run("wrapper", "learn", old, "--save", rules).returncode == 0
+    assert run("import", old, "--out", out, "--wrapper", rules, "--processes", 1).returncode == 0
+    export_corpus(out, tmp_path / "out.jsonl", dataset="records", columns="price")
+    prices = [json.loads(line)["price"] for line in (tmp_path / "out.jsonl").read_text().splitlines()]
+    assert sorted(prices) == sorted(item["price"] for item in items)
+
+    repaired = run(
+        "wrapper", "learn", new / "0.html", new / "1.html", "--repair", rules, "--records", out, "--save", rules
+    )
+    assert "Repaired: title, price" in repaired.stdout
+    found = [json.loads(line) for line in run("wrapper", "apply", rules, new).stdout.splitlines()]
+    assert [(row["title"], row["pages"]) for row in found] == [(item["title"], item["pages"]) for item in items]
+
+
+def test_urls_are_fetched_politely_and_credentials_stay_with_their_host(serve):
+    pages = {"/robots.txt": "User-agent: *\nCrawl-delay: 0.2\nDisallow: /private", "/a": "<p>a", "/b": "<p>b"}
+    web = serve(pages, addresses=("127.0.0.1", "127.0.0.2"))
+    pages |= {"/moved": redirect(web.url("/b", "127.0.0.2")), "/sly": redirect("/private")}
+    typed = [web.url(path).replace("//", "//me:secret@") for path in ("/a", "/moved")]
+    samples = list(read_samples(typed, {"delay": 0, "allow_network": ["127.0.0.2/32"]}))
+    assert [sample.name for sample in samples] == [web.url("/a"), web.url("/b", "127.0.0.2")]
+    assert web.shortest_pause() >= 0.2
+    assert {request.host for request in web.log if "authorization" in request.headers} == {"127.0.0.1"}
+    with pytest.raises(CrawlstreamError, match=r"robots\.txt forbids"):
+        list(read_samples([web.url("/sly")], {"delay": 0}))
+    assert "/private" not in web.hits()
+
+
+def test_a_redirect_cannot_reach_a_private_host_that_was_not_typed(serve):
+    web = serve(addresses=("127.0.0.1", "127.0.0.2"))
+    web.pages["/"] = redirect(web.url("/inside", "127.0.0.2"))
+    with pytest.raises(CrawlstreamError, match="--allow-network"):
+        list(read_samples([web.url()], {"delay": 0}))
+    assert {request.host for request in web.log} == {"127.0.0.1"}
+
+
+@pytest.mark.parametrize(
+    ("pages", "message"),
+    [({}, "HTTP 404"), ({"/": redirect("/")}, "too many redirects"), ({"/robots.txt": Reply(status=503)}, "robots")],
+)
+def test_a_page_that_cannot_be_fetched_says_why(serve, pages, message):
+    with pytest.raises(CrawlstreamError, match=message):
+        list(read_samples([serve(pages).url()], {"delay": 0}))
+
+
+def test_a_mistyped_file_is_not_taken_for_a_host():
+    with pytest.raises(CrawlstreamError, match=r"Found no page at page\.html"):
+        list(read_samples(["page.html"], {}))
+
+
+def test_expected_records_may_be_lines_or_an_array(tmp_path):
+    path = tmp_path / "expected.json"
+    for text in ('{"a": 1}\r\n\r\n{"a": 2}\r\n', '\ufeff[\n {"a": 1},\n {"a": 2}\n]'):
+        path.write_text(text, encoding="utf-8")
+        assert read_expected(path) == [{"a": 1}, {"a": 2}]
+    path.write_text('{"a": 1}\n{a: 2}')
+    with pytest.raises(CrawlstreamError, match="line 2"):
+        read_expected(path)

@@ -1,0 +1,177 @@
+import random
+from datetime import date, timedelta
+
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from stream.errors import StreamError
+from stream.wrappers import values
+from stream.wrappers.parsing import parse_rules
+from stream.wrappers.rules import Rules
+from stream.wrappers.scoring import WHOLE, score
+from stream.wrappers.spec import Field, Rule, to_toml
+
+PAGE = """<head><base href="/shop/"></head><h1>Tea <b>&amp;</b> rice<script>x()</script></h1>
+<table><tr><th>Old weight<td>9 kg<tr><th>Weight:<td>1,250.5 g</table>
+<p class=price>Was <s>$9</s> $7.50</p><p class=empty></p><p class=empty>second</p>
+<div id=info><b>Old Maker:</b> A<br><b>Maker:</b> 福建<br>Year: 2020</div>
+<a class=tag href="a">red</a><a class=tag href="//me:secret@b.test/b">green</a>
+<a class=tag href="javascript:x()">blue</a>
+<time datetime="2024-02-03T04:05:06Z">yesterday</time><div class=text><p>one<p>two</div>
+<script>var sku = "A&amp;1";</script>"""
+
+
+def apply(toml, html=PAGE, url="https://a.test/p/1"):
+    tree = LexborHTMLParser(html)
+    before = tree.html
+    records = Rules.parse(toml, "rules.toml").records(tree, html, url)
+    assert tree.html == before
+    return [record.fields for record in records]
+
+
+@pytest.mark.parametrize(
+    ("field", "expected"),
+    [
+        ('"h1"', "Tea & rice"),
+        ('".text"', "one two"),
+        ('".empty"', "second"),
+        ('{ css = "td", label = "Weight", type = "number" }', 1250.5),
+        ('{ css = ".price", own_text = true, type = "price" }', 7.5),
+        ('{ css = "#info", after = "Maker:" }', "福建"),
+        ('{ css = "#info", after = "Old Maker:", before = "Maker" }', "A"),
+        ("{ css = '#info', regex = 'Year: (\\d+)', type = 'number' }", 2020),
+        ('{ css = ".tag", type = "list" }', ["red", "green", "blue"]),
+        ('{ css = ".tag", type = "list of url" }', ["https://a.test/shop/a", "https://b.test/b"]),
+        ('{ css = "time", attribute = "datetime", type = "date" }', "2024-02-03T04:05:06"),
+        ("{ after = 'sku = \"', before = '\"' }", "A&1"),
+        ("{ after = '<th>', before = '<td>', type = 'list' }", ["Old weight", "Weight:"]),
+        ('{ css = "h1", type = "date" }', None),
+    ],
+)
+def test_a_field(field, expected):
+    assert apply(f'[r.fields]\nanchor = "h1"\nvalue = {field}')[0]["value"] == expected
+
+
+def test_records_span_siblings_and_may_require_a_field():
+    html = "<dl><dt>a<dd>1<dt>b<dt>c<dd>note<dd>3<dd>4<dt></dl>"
+    toml = '[r]\neach = "dt"\nsiblings = 2\n[r.fields]\nname = "dt"\nn = { css = "dd", type = "list of number"%s }'
+    assert apply(toml % "", html) == [{"name": "a", "n": [1]}, {"name": "b", "n": None}, {"name": "c", "n": [3]}]
+    assert [row["name"] for row in apply(toml % ", required = true", html)] == ["a", "c"]
+
+
+def test_a_leading_arrow_means_a_child_and_patterns_stay_inside_their_record():
+    html = "<li><p><b>deep</b></p><b>own</b> #1</li><li><b>next</b> #2</li>"
+    found = apply("[r]\neach = 'li, dd'\n[r.fields]\nb = '> b'\nn = { regex = '#(\\d)' }", html)
+    assert found == [{"b": "own", "n": "1"}, {"b": "next", "n": "2"}]
+
+
+def test_rules_apply_only_to_their_urls():
+    toml = "[p]\nurl = '/p/\\d'\nfields.a = 'h1'\n[q]\nurl = '/q/'\nfields.b = 'h1'"
+    assert apply(toml) == [{"a": "Tea & rice"}]
+    assert apply(toml, url="https://a.test/") == []
+
+
+def test_an_exponential_pattern_gives_up_once_for_the_whole_page():
+    html = f"<li>{'a' * 80}!</li>" * 3000
+    toml = "[r]\nurl = '^h|(a|aa)+$'\neach = 'li'\n[r.fields]\nok = 'li'\nbad = { css = 'li', regex = '(a|aa)+$' }"
+    assert [row["bad"] for row in apply(toml, html)] == [None] * 3000
+    assert apply(toml, html, "a" * 80 + "!") == []
+
+
+def test_deep_pages_need_no_recursion():
+    assert apply("[r.fields]\nall = 'body'", "<div>" * 3000 + "deep") == [{"all": "deep"}]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('b = "div..x"', "not a CSS selector"),
+        ('b = "//div[@id]"', "XPath"),
+        ('b = "> a"', "not a CSS selector"),
+        ('b = { css = "a", type = "prize" }', "Did you mean 'price'"),
+        ('b = { ccs = "a" }', "Did you mean 'css'"),
+        ('b = { css = "a", required = "yes" }', "true or false"),
+        ('b = { css = "a", order = "ymd" }', '"dmy" or "mdy"'),
+        ("b = { regex = '(' }", "not a regular expression"),
+        ("b = { regex = '((a{999}){999}){999}' }", "too large"),
+        ('b = { type = "date" }', "where its value is"),
+        ('URL = "a"', "Rename"),
+        ('A = "a"', "Rename"),
+        ("b = 5", "a field is a selector"),
+        ('b = { regex = "\\d" }', "single quotes"),
+    ],
+)
+def test_a_mistake_names_its_line(line, message):
+    with pytest.raises(StreamError, match=r"rules\.toml.*line 8\b") as caught:
+        parse_rules(f'# b\n[q.fields]\nb = """\nh1"""\n\n[r.fields]\na = "h1"\n{line}\nc = "h2"\n', "rules.toml")
+    assert message in str(caught.value)
+
+
+@pytest.mark.parametrize("text", ["", "# nothing", 'title = "h1"', "[r]\neach = 'li'", "[[r]]\nfields.a = 'b'"])
+def test_a_file_without_rules_shows_what_one_looks_like(text):
+    with pytest.raises(StreamError, match=r"\[product\.fields\]"):
+        parse_rules(text, "rules.toml")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_written_rules_read_back_the_same(seed):
+    chance = random.Random(seed)
+
+    def text():
+        return "x" + "".join(chance.choices("'\"\\\n\t\x7f价😀 #=.\\U00000022", k=chance.randint(0, 8)))
+
+    fields = {f"{n}{text()}": Field(css='a[b="c"]', after=text(), label=text(), type="list of date") for n in range(20)}
+    rules = {text(): Rule(url=r"a\.b", each="li", siblings=1, fields=fields | {"plain": Field(css="h1")})}
+    assert parse_rules(to_toml(rules, {(name, "plain"): text() for name in rules}), "rules.toml") == rules
+
+
+@pytest.mark.parametrize(
+    ("read", "text", "expected"),
+    [
+        (values.number, "1,234", 1234),
+        (values.number, "12,34,567", 1234567),
+        (values.number, "1.234.567", 1234567),
+        (values.number, "12,5 %", 12.5),
+        (values.number, "−3 °C", -3),
+        (values.number, "A-3", 3),
+        (values.number, "阅读 1.2万", 12000),
+        (values.number, "3.4k posts", 3400),
+        (values.number, "5km", 5),
+        (values.number, "１２", 12),
+        (values.number, "1.2.3", None),
+        (values.number, "9" * 30, 1e30),
+        (values.price, "2 for $5.99", 5.99),
+        (values.price, "3 件 59 元 2 天", 59.0),
+        (values.price, "1.299 €", 1299.0),
+        (values.price, "Free", None),
+        (values.date, "发布于2024年3月5日 08:09", "2024-03-05T08:09:00"),
+        (values.date, "Sept. 3rd, 1975 at 12:05 AM", "1975-09-03T00:05:00"),
+        (values.date, "25/12/2024", "2024-12-25"),
+        (values.date, "01/02/2024", None),
+        (values.date, "2023-02-30", None),
+    ],
+)
+def test_typed_values(read, text, expected):
+    assert read(text) == expected
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_amounts_and_days_read_back_in_every_spelling(seed):
+    chance = random.Random(seed)
+    for _ in range(300):
+        amount = chance.randint(1, 10 ** chance.randint(2, 11)) / 100
+        for marks in (",.", ".,", " ,", "'."):
+            assert values.price(f"EUR {amount:,.2f}".translate(str.maketrans(",.", marks))) == amount
+        day = date(1900, 1, 1) + timedelta(chance.randint(0, 50_000))
+        for form, order in (("%d %B %Y", None), ("%b %d, %Y", None), ("%d/%m/%Y", "dmy"), ("%m/%d/%Y", "mdy")):
+            assert values.date(f"on {day:{form}}.", order) == day.isoformat()
+
+
+def test_scores_count_values_and_whole_records():
+    found = [{"a": 1.0, "b": "x"}, {"a": 2, "b": "wrong"}, {"a": 9, "b": None}]
+    scores = score([(found, [{"a": "2", "b": "y"}, {"a": 1, "b": " x"}]), ([], [{"a": 9, "url": "other"}])])
+    assert {name: (own.right, own.found, own.expected) for name, own in scores.items()} == {
+        "a": (2, 3, 3),
+        "b": (1, 2, 2),
+        WHOLE: (1, 3, 3),
+    }
