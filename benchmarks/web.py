@@ -119,13 +119,13 @@ class Web:
 
 @contextmanager
 def serving(
-    site: Site, *, latency: float = 0, zipped: bool = False, tls: ssl.SSLContext | None = None
+    site: Site, *, latency: float = 0, zipped: bool = False, port: int = 0, tls: ssl.SSLContext | None = None
 ) -> Iterator[Web]:
     context = multiprocessing.get_context("fork")
     counts = context.Array("q", 2, lock=False)
     with socket.socket() as listener:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
-        listener.bind(("", 0))
+        listener.bind(("", port))
         listener.listen(4096)
 
         class Connection(asyncio.Protocol):

@@ -40,7 +40,7 @@ class Discovery:
         for_stream = []
         if self._lease.policy.focus and content.outcome == PAGE and not self._watch.last_was_stale:
             anchors = content.anchors()
-            for_stream = [(url, anchors.get(url, "")) for url in self._outbox.unoffered(content.links, link.depth)]
+            for_stream = self._outbox.worth_ranking([(url, anchors.get(url, "")) for url in content.links])
         else:
             offer(content.links, replace(link, suspect=self._watch.last_was_stale))
         if content.nofollow:

@@ -137,6 +137,8 @@ class Node:
         if findings.reached:
             self._admission.add_reached(findings.reached)
         self._admission.add(findings.tasks)
+        if self._crawl.policy.focus:
+            self._admission.mark_fetched([record.url for record in findings.records])
         for errand, note in findings.robots:
             store.post(permission.BOARD, errand, note, permission.ERRAND_LIFETIME)
         if self._rationing_closely:

@@ -18,6 +18,7 @@ from crawler.recent import Recent
 from crawler.requester import Network, Requester
 from crawler.response import Response
 from frontier import scope, traps
+from frontier.admission import was_fetched
 from frontier.lease import Lease
 from frontier.policy import MAX_HOPS
 from frontier.retries import BLOCKED, LONGEST_PAUSE, Failure
@@ -67,7 +68,7 @@ class Visitor:
             lease.leave_out(task, reason)
         elif task.rank > lease.ration.worst_rank:
             lease.postpone(task, _POLL)
-        elif self._place.stored_ids.get(self._id(task)):
+        elif self._place.stored_ids.get(self._id(task)) or (lease.policy.focus and await self._is_spare_copy(task)):
             lease.finish(task)
         else:
             await self._fetch(task, requester)
@@ -76,6 +77,9 @@ class Visitor:
         if self._lease.fail(task, failure, (at or task).url):
             target = at.url if at and at.url != task.url else None
             self._record(task, failure.reason, status=failure.status, redirect_to=target)
+
+    async def _is_spare_copy(self, task: Task) -> bool:
+        return not task.visit and await asyncio.to_thread(was_fetched, self._place.store, task.url)
 
     async def _fetch(self, task: Task, requester: Requester) -> None:
         """Redirects within the host are followed here, since some set a cookie and lead back to the same URL."""

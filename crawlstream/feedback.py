@@ -13,7 +13,8 @@ from frontier.task import Task
 from stream.records import Memory
 from stream.verdicts import Result
 
-_ON_TOPIC_STEP = 2
+_HINTS = {(True, True): 4, (True, False): 3, (None, True): 2, (False, False): -1}
+"""By whether a link's text is on the topic, and whether its page is."""
 _NOT_WORTH_ANOTHER_VISIT = ("unsupported-type", "too-large")
 
 
@@ -39,13 +40,12 @@ class Feedback:
 
 
 def _links(result: Result, focus: str | None) -> list[Task]:
-    """A link gains once for the page that it is on, and once for its own words."""
     fetched, page = result.fetched, result.analysis.page
     from_topic = page is not None and page.topic == focus
-    on_topic = result.analysis.on_topic or [False] * len(fetched.links)
+    on_topic = result.analysis.on_topic or [None] * len(fetched.links)
     depth = (fetched.depth or 0) + 1
     return [
-        Task(url, depth, fetched.url, priority=fetched.priority, hint=_ON_TOPIC_STEP * (from_topic + about_topic))
+        Task(url, depth, fetched.url, priority=fetched.priority, hint=_HINTS.get((about_topic, from_topic), 0))
         for (url, _), about_topic in zip(fetched.links, on_topic, strict=True)
     ]
 

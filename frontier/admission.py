@@ -16,6 +16,7 @@ from frontier.urls import host_of, key_of
 _CACHED_SCOPE_KEYS = 100_000
 _BATCH = 2000
 _PATTERN_STEP = 2
+_FETCHED = "fetched"
 
 
 class Admission:
@@ -41,6 +42,9 @@ class Admission:
         self._widen(zip(tasks, hosts, strict=True))
         self._store.add([Entry(host, key_of(task.url), b"") for task, host in zip(tasks, hosts, strict=True)])
 
+    def mark_fetched(self, urls: Sequence[str]) -> None:
+        self._store.add([Entry(host_of(url), _on_occasion(key_of(url), _FETCHED), b"") for url in urls])
+
     def reconsider(self, *, rules_changed: bool, retry_unreachable: bool) -> int:
         """Queues URLs that were left out and are now wanted. Returns how many."""
         queued = 0
@@ -57,7 +61,11 @@ class Admission:
         entries = []
         for (task, host), inside in zip(hosted, self._scoped(hosted), strict=True):
             reason = None if task.errand else self.policy.refusal(task, host) if inside else "scope"
-            entries.append(Entry(host, _key(task), pack(self._ranked(task), host), reason or ""))
+            key = _key(task)
+            if self.policy.focus and task.hint > 1 and not reason:
+                # A better link to a queued URL queues it again, further up. `was_fetched` keeps it to one request.
+                key = _on_occasion(key, f"hint {task.hint}")
+            entries.append(Entry(host, key, pack(self._ranked(task), host), reason or ""))
         return entries
 
     def _ranked(self, task: Task) -> Task:
@@ -93,4 +101,13 @@ class Admission:
 def _key(task: Task) -> int:
     """A revisit or an errand is new although its URL is not, and is still queued only once."""
     occasion = f"{task.errand} {task.hops}" if task.errand else str(task.visit or "")
-    return key_of(task.url) ^ (xxh3_64_intdigest(occasion.encode()) >> 1) if occasion else key_of(task.url)
+    return _on_occasion(key_of(task.url), occasion) if occasion else key_of(task.url)
+
+
+def _on_occasion(key: int, occasion: str) -> int:
+    return key ^ (xxh3_64_intdigest(occasion.encode()) >> 1)
+
+
+def was_fetched(store: Store, url: str) -> bool:
+    """Known only in a focused crawl, where a URL can be queued more than once."""
+    return store.trace(host_of(url), _on_occasion(key_of(url), _FETCHED))[0]

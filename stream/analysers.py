@@ -53,8 +53,8 @@ class Analysis(msgspec.Struct, frozen=True, array_like=True):
     reason: str = ""
     detail: str = ""
     records: list[Record] = []
-    on_topic: list[bool] = []
-    """For each of the fetched record's links, whether its anchor text is about the crawl's focus."""
+    on_topic: list[bool | None] = []
+    """For each of the fetched record's links, whether its anchor text is about the crawl's focus. None: unclear."""
     seconds: dict[str, float] = {}
     """CPU time by step."""
 

@@ -66,9 +66,9 @@ class Steps:
             text = decode(decompress(fetched.body), content_type, fetched.url)[1]
         return text, parse(text, content_type)
 
-    def _is_on_topic(self, anchor: str, language: str | None) -> bool:
+    def _is_on_topic(self, anchor: str, language: str | None) -> bool | None:
         verdict = self._model.classify(self._segmenter.tokens(anchor, language), language)
-        return verdict is not None and verdict[0] == self._focus and verdict[1] >= _SURE_ENOUGH
+        return verdict[0] == self._focus if verdict and verdict[1] >= _SURE_ENOUGH else None
 
 
 class _Stopwatch:
