@@ -97,8 +97,9 @@ class DatasetFile:
 
     def discard(self) -> None:
         self._batches.clear()
-        with suppress(OSError):
-            self.close()
+        if not self._file.closed:
+            with suppress(OSError):
+                self.close()
         self.path.unlink(missing_ok=True)
 
     def _write(self) -> None:

@@ -92,10 +92,11 @@ class PartitionSink:
         except FileNotFoundError:
             # The winner has already swept our files away.
             return False
+        # From here a record may name these files, so no error may discard them. A loser's are swept by the winner.
+        self._files = {}
         record = _Commit(next_offset=self.next_offset, moves=moves, tally=self.tally)
         if not self._folder.create(f"{self._commits}/{first}.json", msgspec.json.encode(record)):
             return False
-        self._files = {}
         self.committed_offset = self.next_offset
         self._finish(record)
         return True

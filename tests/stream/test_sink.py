@@ -52,7 +52,10 @@ def test_a_crash_at_any_step_leaves_each_row_once(target):
             own = PartitionSink(Mortal(folder, operations), "log", 0)
             while True:
                 add(own, chance.randint(1, 5))
-                assert own.commit()
+                try:
+                    assert own.commit()
+                finally:
+                    own.discard()
         assert len(written(target)) == len(set(written(target)))
     last = PartitionSink(folder, "log", 0)
     add(last, 1)
@@ -72,4 +75,5 @@ def test_of_two_owners_only_one_commits(target, stalled_wins):
     winner, loser = (stalled, heir) if stalled_wins else (heir, stalled)
     assert winner.commit()
     assert not loser.commit()
+    loser.discard()
     assert written(target) == list(range(3 if stalled_wins else 5))
