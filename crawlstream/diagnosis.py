@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from crawlstream import history
+from crawlstream import history, summary
 from crawlstream.heartbeats import Heartbeat
 from crawlstream.reading import Reading
 
@@ -32,7 +32,9 @@ def diagnose(reading: Reading) -> Diagnosis:
     if now.done:
         if now.queued + now.retrying:
             return Diagnosis("done", None, f"The limit of {now.max_pages:,} pages was reached. Raise it to go on.")
-        return Diagnosis("done", None, "Done: nothing is queued, and all that was fetched is in the output.")
+        if not now.pages:
+            return Diagnosis("done", None, summary.why_empty(now))
+        return Diagnosis("done", None, "Nothing is queued, and all that was fetched is in the output.")
     if reading.stopped:
         return Diagnosis("stopped", None, "Stopped. The same command resumes.")
     if now.paused:

@@ -74,16 +74,16 @@ def _why(row: HostRow, crawl: Crawl, delay: float) -> tuple[str, str]:
         return "idle", "nothing queued"
     if crawl.paused or row.name in crawl.paused_hosts:
         return "paused", "the crawl is paused" if crawl.paused else "paused by you"
-    state, due = _state(row), f"; next in {duration(row.due_in)}" if row.due_in >= 1 else ""
+    state, due = _state(row), f"; next in {duration(row.due_in)}" if row.due_in >= 5 else ""
     if dead := next((outage.dead for outage in state.outages.values() if outage.dead), None):
         return "failing", f"given up ({dead.reason})"
     if failures := sum(outage.failures for outage in state.outages.values()):
-        return "failing", f"backing off after {counted(failures, 'failure')}{due}"
+        return "failing", f"{counted(failures, 'failure')} in a row{due}"
     if state.errands:
         return "waiting", "its robots.txt is on another host"
     if not row.leased and row.due_in <= 0:
         return "waiting", "due, and waiting for a fetcher"
-    pace = "its Crawl-delay" if delay > crawl.policy.delay_for(row.name) else "the delay" if delay else "its answers"
+    pace = "Crawl-delay" if delay > crawl.policy.delay_for(row.name) else "the delay" if delay else "its answers"
     if row.due_in > delay + 1:
-        return "waiting", f"resting after slow answers or errors{due}"
+        return "waiting", f"slow or in trouble{due}"
     return "active", f"paced by {pace}{due}"

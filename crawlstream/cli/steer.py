@@ -98,7 +98,7 @@ def set_(
     name: o.Name = None,
     config: o.Config = None,
 ) -> None:
-    """Change a crawl's rules while it runs, or with no RULE show them."""
+    """Change a crawl's rules while it runs. With no RULE, show them."""
     import msgspec
 
     from crawlstream import steering
@@ -128,7 +128,7 @@ def retry(
     name: o.Name = None,
     config: o.Config = None,
 ) -> None:
-    """Queue again the URLs that failed for a reason that may have passed."""
+    """Queue failed URLs again. Final outcomes, such as a 404, need --also."""
     from crawlstream import steering
 
     backend, store, _ = _opened(context.params)

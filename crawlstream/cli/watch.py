@@ -74,20 +74,26 @@ def dashboard(
     name: o.Name = None,
     config: o.Config = None,
 ) -> None:
-    """Serve a live, read-only page about a crawl, and its Prometheus metrics."""
+    """Serve a live, read-only page about a crawl. It has Prometheus metrics too."""
+    import logging
     import signal
     from contextlib import suppress
 
     from crawlstream.dashboard.app import Dashboard
+    from crawlstream.errors import CrawlstreamError
     from crawlstream.local import Local
 
     settings, backend = _settings(context.params), backend_of(context.params)
     _choose_log_format(settings, "dashboard")
-    # A cluster's dashboard may start before its servers or its crawl, and says what it waits for.
     if isinstance(backend, Local):
         backend.join()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), Dashboard(backend, settings.run).serving():
+        try:
+            backend.join()
+        except CrawlstreamError as error:
+            # A cluster's dashboard may well start before its servers or its crawl.
+            logging.warning("%s The dashboard will keep trying.", error)
         while True:
             signal.pause()
 
@@ -101,7 +107,7 @@ def explain(
     name: o.Name = None,
     config: o.Config = None,
 ) -> None:
-    """Tell what became of a URL: seen, left out, queued or fetched, and who linked to it."""
+    """Tell what became of a URL, and who linked to it."""
     from crawlstream.errors import CrawlstreamError
     from crawlstream.explain import explain as facts_about
     from crawlstream.local import Local

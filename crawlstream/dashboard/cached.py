@@ -18,6 +18,7 @@ _PATIENCE = 0.8
 _SHARE_OF_A_CORE = 0.005
 """A value that is costly to read is read less often, so that watching a large crawl does not slow it."""
 _LONGEST_AGE = 60.0
+_RETRY = 3.0
 
 
 class Cached(Generic[T]):
@@ -59,5 +60,6 @@ class Cached(Generic[T]):
             self.problem = f"Could not read the crawl ({type(error).__name__}). The log has the details."
         # The lesser of two, so that imports and connecting do not count.
         cost, self._cost = min(self._cost, time.thread_time()) if self._expires else 0.0, time.thread_time()
-        self._expires = self._began + min(max(self._lifetime, cost / _SHARE_OF_A_CORE), _LONGEST_AGE)
+        lifetime = max(self._lifetime, _RETRY) if self.problem else self._lifetime
+        self._expires = self._began + min(max(lifetime, cost / _SHARE_OF_A_CORE), _LONGEST_AGE)
         reading.set_result(None)

@@ -12,6 +12,7 @@ from crawlstream import history, hosts, reading
 from crawlstream.backend import Backend
 from crawlstream.dashboard.cached import Cached
 from crawlstream.diagnosis import Diagnosis, diagnose
+from crawlstream.errors import CrawlstreamError
 from crawlstream.local import Local
 from crawlstream.reading import Reading
 from frontier import description
@@ -42,7 +43,8 @@ class Watcher:
         self._servers = Cached(backend.join, 5.0)
         self._pages_then: tuple[str, int] | None = None
         self.hosts = Cached(self._read_hosts, 1.5)
-        self.latest = Cached(self._read_latest, 1.5)
+        # Each look at Kafka takes a new consumer, which costs the broker more than it costs us.
+        self.latest = Cached(self._read_latest, 1.5 if isinstance(backend, Local) else 8.0)
         self.shown: Recent[str, Page] = Recent(10 * _LATEST)
         """Pages that a viewer may still have in the list."""
 
@@ -75,6 +77,9 @@ class Watcher:
         return reading.take(self._backend, *joined[1:])
 
     def _read_hosts(self) -> HostTable:
+        # Opening the store of a local crawl that has been erased would create it.
+        if self._reading.problem:
+            raise CrawlstreamError(self._reading.problem)
         store = self._backend.store()
         rows = store.hosts()
         return HostTable(time.time(), len(rows), lru_cache(32)(partial(hosts.select, rows, description.load(store))))
@@ -82,7 +87,7 @@ class Watcher:
     def _read_latest(self) -> list[Page]:
         """A sample now and then. Following the feed would mean decoding every page of the crawl."""
         now, pages = self._reading.value, []
-        if now is None or (now.crawl.log_id, now.status.pages) == self._pages_then:
+        if now is None or self._reading.problem or (now.crawl.log_id, now.status.pages) == self._pages_then:
             return self.latest.value or []
         for batch in self._backend.follow(now.crawl, _LATEST):
             pages += batch

@@ -162,7 +162,7 @@ def test_a_token_opens_an_empty_crawl(start, empty, tab):
         assert get(url + path)[0] == get(url + path, Authorization=f"Bearer {TOKEN}0")[0] == 401
         assert get(url + path, Authorization=f"Bearer {TOKEN}", Host="crawl.example")[0] == 200
     tab.goto(url)
-    for token, answer in (("wrong", "not this dashboard's token"), (TOKEN, "nothing is queued")):
+    for token, answer in (("wrong", "not this dashboard's token"), (TOKEN, "No page was stored")):
         tab.fill("#token", token)
         tab.keyboard.press("Enter")
         shows(tab, "#sentence", answer)

@@ -80,6 +80,8 @@ def reading(now, *, workers=None, queue_growth=0, responses=10, crawl=CRAWL, sto
         ({"paused": True}, "paused", None, "crawlstream resume"),
         ({"stopped": True}, "stopped", None, "same command"),
         ({"done": True, "max_pages": 50}, "done", None, "limit of 50 pages"),
+        ({"done": True, "queued": 0, "pages": 9}, "done", None, "Nothing is queued"),
+        ({"done": True, "queued": 0, "outcomes": {"dns": 1}}, "done", None, "No page was stored (dns)"),
     ],
 )
 def test_names_the_bottleneck(busy, changes, state, bottleneck, words):
@@ -148,8 +150,8 @@ def row(name, queued=5, due_in=0.0, leased=False, **state):
         (row("a", queued=0), "nothing queued"),
         (row("a", leased=True), "paced by the delay"),
         (row("a"), "due, and waiting for a fetcher"),
-        (row("a", due_in=20, crawl_delays={"http://a": 30}), "paced by its Crawl-delay; next in 20 s"),
-        (row("a", due_in=240, outages={"http://a": Outage(3)}), "backing off after 3 failures; next in 4 min"),
+        (row("a", due_in=20, crawl_delays={"http://a": 30}), "paced by Crawl-delay; next in 20 s"),
+        (row("a", due_in=240, outages={"http://a": Outage(3)}), "3 failures in a row; next in 4 min"),
         (row("paused"), "paused by you"),
         (row("blocked"), "blocked by you"),
     ],

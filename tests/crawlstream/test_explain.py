@@ -13,10 +13,12 @@ ELSEWHERE = "http://127.0.0.9/away"
 
 @pytest.fixture(scope="module")
 def explain(tmp_path_factory):
-    links = ["/a?x=1&y=2", "/old", "/private", "/skip", ELSEWHERE, "/copy", "/later", "/latest"]
+    links = ["/a?x=1&y=2", "/old", "/private", "/skip", ELSEWHERE]
     robots = Reply("User-agent: *\nDisallow: /private", headers={"Content-Type": "text/plain"})
-    page = html(1).replace("Page</title>", "Red \x1b[31m alert</title>")
-    site = {"/": html(0, links), "/robots.txt": robots, "/a?x=1&y=2": page, "/copy": page, "/old": redirect(ELSEWHERE)}
+    page = html(1, ["/copy"]).replace("Page</title>", "Red \x1b[31m alert</title>")
+    site = {"/": html(0, links), "/robots.txt": robots, "/a?x=1&y=2": page, "/old": redirect(ELSEWHERE)}
+    # Each is found only after the one before, which fixes their order.
+    site["/copy"] = html(1, ["/later", "/latest"])
     web, out = Web(site), tmp_path_factory.mktemp("explain")
     rules = ("--delay", 0, "--exclude", "skip", "--max-pages", 3, "--processes", 1)
     assert run("crawl", web.url(), "--out", out, *rules).returncode == 0
@@ -40,7 +42,7 @@ def explain(tmp_path_factory):
         ("/private", ["UTC: robots", "Linked from /"]),
         ("/skip", ["Left out excluded", "Linked from /"]),
         (ELSEWHERE, ["Left out scope", "Linked from /"]),
-        ("/latest", ["number 2 of 2 for its host", "Due not until max_pages is raised", "Linked from /"]),
+        ("/latest", ["of 2 for its host", "Due not until max_pages is raised", "Linked from /copy (depth 3)"]),
         ("/unknown/skip", ["Seen no", "would be left out, excluded"]),
     ],
 )

@@ -8,7 +8,10 @@ export class Refused extends Error {
 export async function get(path, query = {}) {
   const token = sessionStorage.getItem("token");
   const headers = token ? { Authorization: `Bearer ${token}` } : {};
-  const response = await fetch(`api/${path}?${new URLSearchParams(query)}`, { headers, signal: AbortSignal.timeout(15000) });
+  const response = await fetch(`api/${path}?${new URLSearchParams(query)}`, {
+    headers,
+    signal: AbortSignal.timeout(15000),
+  });
   if (!response.ok) throw new Refused(response.status, await response.text());
   return response.json();
 }

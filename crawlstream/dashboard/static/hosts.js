@@ -7,12 +7,22 @@ const query = { q: "", sort: "queued", order: "desc", limit: 50 };
 function show(table) {
   if (!table) return fillTable("hosts", [], "Reading the hosts.");
   const cell = (text) => element("td", { className: "n" }, text);
-  fillTable("hosts", table.hosts.map((host) => element(
-    "tr", { tone: host.state },
-    element("td", { className: "dot", title: host.name }, host.name),
-    cell(whole(host.queued)), cell(whole(host.pages)), cell(seconds(host.delay)), cell(whole(host.errors)),
-    element("td", {}, host.why),
-  )), query.q ? "No host has that in its name." : "No hosts yet.");
+  fillTable(
+    "hosts",
+    table.hosts.map((host) =>
+      element(
+        "tr",
+        { tone: host.state },
+        element("td", { className: "dot", title: host.name }, host.name),
+        cell(whole(host.queued)),
+        cell(whole(host.pages)),
+        cell(seconds(host.delay)),
+        cell(whole(host.errors)),
+        element("td", {}, host.why),
+      ),
+    ),
+    query.q ? "No host has that in its name." : "No hosts yet.",
+  );
   const part = table.hosts.length < table.found ? `first ${table.hosts.length} of ` : "";
   const age = table.age > 10 ? `, as of ${duration(table.age)} ago` : "";
   say("hosts-note", `${part}${whole(table.found)}${query.q ? " found" : ""}${age}`);

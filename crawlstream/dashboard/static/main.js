@@ -20,7 +20,9 @@ function show(view) {
 
 function fail(error) {
   if (error.status === 401) {
-    const sentence = sessionStorage.getItem("token") ? "That is not this dashboard's token." : "This dashboard needs its token.";
+    const sentence = sessionStorage.getItem("token")
+      ? "That is not this dashboard's token."
+      : "This dashboard needs its token.";
     $("login").hidden = false;
     showVerdict("locked", sentence);
   } else if (last?.status.done) {
@@ -38,16 +40,23 @@ function markSpan() {
 }
 
 markSpan();
-spans.forEach((button) => button.addEventListener("click", () => {
-  seconds = button.dataset.seconds;
-  sessionStorage.setItem("seconds", seconds);
-  markSpan();
-  refresh();
-}));
+spans.forEach((button) =>
+  button.addEventListener("click", () => {
+    seconds = button.dataset.seconds;
+    sessionStorage.setItem("seconds", seconds);
+    markSpan();
+    refresh();
+  }),
+);
 
 $("login").addEventListener("submit", (event) => {
   event.preventDefault();
   // A header can carry nothing else.
-  sessionStorage.setItem("token", $("token").value.trim().replace(/[^ -~]/g, "?"));
+  sessionStorage.setItem(
+    "token",
+    $("token")
+      .value.trim()
+      .replace(/[^ -~]/g, "?"),
+  );
   refresh();
 });

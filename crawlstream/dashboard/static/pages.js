@@ -9,12 +9,23 @@ function show(pages) {
   const held = $("latest").querySelector("button") && $("latest").matches(":hover, :has(:focus-visible)");
   say("latest-note", held ? "held while you point at them" : "");
   if (held) return;
-  fillList("latest", pages.map((page) => element("li", {}, element(
-    "button", { value: page.id },
-    element("bdi", { lang: page.language ?? "" }, page.title || "Untitled"),
-    element("span", { className: "tags" }, ...tags(page.topic, page.language)),
-    element("bdi", { className: "note" }, page.url),
-  ))), "No pages yet.");
+  fillList(
+    "latest",
+    pages.map((page) =>
+      element(
+        "li",
+        {},
+        element(
+          "button",
+          { value: page.id },
+          element("bdi", { lang: page.language ?? "" }, page.title || "Untitled"),
+          element("span", { className: "tags" }, ...tags(page.topic, page.language)),
+          element("bdi", { className: "note" }, page.url),
+        ),
+      ),
+    ),
+    "No pages yet.",
+  );
 }
 
 async function open(id) {
@@ -31,6 +42,12 @@ async function open(id) {
 
 export function watchPages() {
   poll(2000, () => get("pages"), show);
-  $("latest").addEventListener("click", ({ target }) => target.closest("button") && open(target.closest("button").value));
-  $("reader").addEventListener("click", ({ target }) => [$("reader"), $("reader-close")].includes(target) && $("reader").close());
+  $("latest").addEventListener(
+    "click",
+    ({ target }) => target.closest("button") && open(target.closest("button").value),
+  );
+  $("reader").addEventListener(
+    "click",
+    ({ target }) => [$("reader"), $("reader-close")].includes(target) && $("reader").close(),
+  );
 }
