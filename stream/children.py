@@ -13,8 +13,9 @@ from pathlib import Path
 from weakref import WeakSet
 
 # Ctrl-C reaches the whole process group, and it is for the parent to stop its children in order.
+# A page makes thousands of objects and few cycles, so the collector need not look as often as it would.
 _BOOTSTRAP = (
-    "import importlib, signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN);"
+    "import gc, importlib, signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); gc.set_threshold(30_000, 5, 5);"
     "from multiprocessing.connection import Connection; module, descriptor, *sys.path = sys.argv[1:];"
     "importlib.import_module(module).serve(Connection(int(descriptor)))"
 )

@@ -14,6 +14,7 @@ _LINE_START = re.compile(r"[#>+=|:-]|\d{1,9}[.)](?= |$)")
 _BACKTICKS = re.compile("`+")
 _DESTINATION = str.maketrans({c: f"%{ord(c):02X}" for c in "()\\`<>| "})
 _UNSAFE_DESTINATION = re.compile(r"[()\\`<>| ]")
+_PLAIN_FRAGMENT = re.compile(r"[A-Za-z0-9_.:-]{0,200}")
 _DELIMITERS = {STRONG: "**", EMPHASIS: "*"}
 
 
@@ -51,7 +52,7 @@ class Inline:
 
     def __init__(self, layout: Layout, base: str) -> None:
         self._parts, self._marks, self._base = layout.parts, layout.marks, base
-        self._targets: dict[str | None, str | None] = {}
+        self._targets: dict[str, str | None] = {}
 
     def render(self, block: Block) -> str:
         text, _, _, position, end, first_mark, last_mark, link = block
@@ -88,7 +89,7 @@ class Inline:
     def _close(self, out: list[str], kind: int, node: LexborNode, start: int) -> None:
         """Replace the pieces from start on with their marked-up form."""
         written = "".join(out[start:])
-        inner = squeeze(written)
+        inner = written.strip() if written.isprintable() and written.isascii() else squeeze(written)
         if not inner:
             return
         del out[start:]
@@ -112,8 +113,12 @@ class Inline:
             out.append(" ")
 
     def _target(self, link: LexborNode) -> str | None:
-        href = link.attrs.get("href")
-        if href not in self._targets:
-            url = resolve(self._base, href)
-            self._targets[href] = url and destination(url)
-        return self._targets[href]
+        href = link.attrs.get("href") or ""
+        # Many links differ only in a fragment, and a plain one needs no resolving.
+        page, mark, fragment = href.partition("#")
+        if not (mark and _PLAIN_FRAGMENT.fullmatch(fragment)):
+            page, mark, fragment = href, "", ""
+        if (reference := page + mark) not in self._targets:
+            url = resolve(self._base, reference)
+            self._targets[reference] = url and destination(url)
+        return (target := self._targets[reference]) and target + fragment
