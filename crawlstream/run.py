@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
 from pathlib import Path
+from time import monotonic
 
 from msgspec.structs import replace
 
@@ -120,13 +121,15 @@ def _until_done(local: Local, settings: Settings, store: Store, crawl: Crawl, so
     processors = process_jobs(local, settings, seeding.check_duplicates(crawl, settings), local.out, slots)
     log, recorder = local.log_writer(crawl), history.Recorder(store)
 
+    hurry_until = monotonic() + 5
     with ExitStack() as importing:
         still_here = importing.enter_context(seeding.feeding(store))
         with Supervisor(sources + processors, store, [lock]) as supervisor:
             while not (now := status.read(store, log)).done:
                 recorder.record(now)
                 yield now
-                supervisor.watch(TICK)
+                # A short crawl should end promptly, and a long one should spend little on being watched.
+                supervisor.watch(TICK / 2 if monotonic() < hurry_until else TICK * 3)
                 if supervisor.is_importing:
                     still_here()
                 else:

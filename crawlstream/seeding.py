@@ -1,6 +1,7 @@
 """Creates a crawl or changes its rules, and gives it seeds."""
 
 import secrets
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
@@ -17,6 +18,7 @@ from frontier import description
 from frontier.admission import Admission
 from frontier.description import Crawl
 from frontier.policy import Policy
+from frontier.sharing import FETCHERS
 from frontier.store import Store
 from frontier.task import Task
 from stream.duplicates.settings import DuplicateSettings
@@ -24,6 +26,8 @@ from stream.textfile import read_text
 
 _BATCH = 10_000
 _FEEDER_PRESENCE = 30.0
+_NOTICE = 1.5
+"""By now every fetcher has reloaded the rules."""
 
 
 def establish(
@@ -48,12 +52,8 @@ def establish(
         check_duplicates(old, settings)
         policy = _merged(old, settings, whole)
         # A refresh that is asked for again before it has finished only resumes.
-        refresh = (settings.run.refresh and was_done) or bool(policy.revisit) != bool(old.policy.revisit)
         return replace(
-            old,
-            revisiting=old.revisiting or refresh,
-            refreshing=old.refreshing or refresh,
-            policy=policy,
+            old.ruled_by(policy, refresh=settings.run.refresh and was_done),
             commanded=commanded or old.commanded,
             shared=old.shared | wrapper,
             trusted_hosts=old.trusted_hosts | trusted,
@@ -117,10 +117,25 @@ def sow(
             read, queued = read + len(batch), queued + admission.add(batch)
             still_here()
             progress(read)
-        if (changed := crawl.unsettled or admission.widened) or retry_unreachable:
-            admission.reconsider(rules_changed=changed, retry_unreachable=retry_unreachable)
-            description.update(store, lambda now: replace(now or crawl, unsettled=False))
+        let_back_in(
+            store, replace(crawl, unsettled=crawl.unsettled or admission.widened), retry_unreachable=retry_unreachable
+        )
     return read, queued
+
+
+def let_back_in(store: Store, crawl: Crawl, *, retry_unreachable: bool) -> int:
+    """Queues the URLs that were left out and are now wanted. Returns how many."""
+    if not crawl.unsettled and not retry_unreachable:
+        return 0
+    with feeding(store):
+        if crawl.unsettled and store.notes(FETCHERS):
+            # A fetcher with the old rules would leave the same URLs out again.
+            time.sleep(_NOTICE)
+        queued = Admission(store, crawl.policy).reconsider(
+            rules_changed=crawl.unsettled, retry_unreachable=retry_unreachable
+        )
+        description.update(store, lambda now: replace(now or crawl, unsettled=False))
+    return queued
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Changes to a crawl that may be running. Nodes notice them within a second."""
 
-import time
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, get_origin
 
@@ -9,21 +8,14 @@ from msgspec.structs import replace
 
 from crawlstream import seeding, settings
 from crawlstream.errors import CrawlstreamError
-from crawlstream.output import open_dataset
 from frontier import description, retries
-from frontier.admission import Admission
 from frontier.description import Crawl
 from frontier.policy import HostPolicy, Policy
 from frontier.retries import Failure
-from frontier.sharing import FETCHERS
 from frontier.store import Store
-from stream.records import Memory
 
 DEFAULT = "default"
 """The value that takes a rule back to its default."""
-
-_NOTICE = 1.5
-"""By now every fetcher has reloaded the rules."""
 
 
 def pause(store: Store, hosts: Collection[str]) -> None:
@@ -48,7 +40,7 @@ def block(store: Store, hosts: Collection[str]) -> None:
 def unblock(store: Store, hosts: Collection[str]) -> int:
     """Returns how many URLs came back."""
     crawl = _change(store, lambda old: replace(old, blocked_hosts=old.blocked_hosts - {*hosts}, unsettled=True))
-    return _let_back_in(store, crawl, retry_unreachable=False)
+    return seeding.let_back_in(store, crawl, retry_unreachable=False)
 
 
 def set_rules(store: Store, typed: Mapping[str, list[str]], hosts: Collection[str]) -> tuple[Crawl, int]:
@@ -62,34 +54,21 @@ def set_rules(store: Store, typed: Mapping[str, list[str]], hosts: Collection[st
         policy = replace(old.policy, hosts=old.policy.hosts | own) if hosts else replace(old.policy, **changes)
         # Going through all that was left out takes a while, and a change of pace lets none of it in.
         matters = policy != old.policy and not changes.keys() <= {"delay", "concurrency", "hosts_per_address"}
-        return replace(old, policy=policy, unsettled=old.unsettled or matters)
+        return replace(old.ruled_by(policy), unsettled=old.unsettled or matters)
 
     crawl = _change(store, change)
-    return crawl, _let_back_in(store, crawl, retry_unreachable=False)
+    return crawl, seeding.let_back_in(store, crawl, retry_unreachable=False)
 
 
 def retry(store: Store, out: str | None, also: Collection[str]) -> int:
     """Queues the URLs of hosts that failed, and those whose last row in `out` is a passing failure or in `also`."""
     crawl = description.load(store)
-    queued = _let_back_in(store, crawl, retry_unreachable=True)
+    queued = seeding.let_back_in(store, crawl, retry_unreachable=True)
     return queued + (_retry_rows(store, crawl, out, also) if out else 0)
 
 
 def _change(store: Store, change: Callable[[Crawl], Crawl]) -> Crawl:
     return description.update(store, lambda old: change(old or description.load(store)))
-
-
-def _let_back_in(store: Store, crawl: Crawl, *, retry_unreachable: bool) -> int:
-    if not crawl.unsettled and not retry_unreachable:
-        return 0
-    with seeding.feeding(store):
-        if crawl.unsettled and store.notes(FETCHERS):
-            # A fetcher with the old rules would leave the same URLs out again.
-            time.sleep(_NOTICE)
-        admission = Admission(store, crawl.policy)
-        queued = admission.reconsider(rules_changed=crawl.unsettled, retry_unreachable=retry_unreachable)
-        _change(store, lambda now: replace(now, unsettled=False))
-    return queued
 
 
 def _checked(typed: Mapping[str, list[str]], host: str | None) -> dict[str, Any]:
@@ -112,20 +91,12 @@ def _checked(typed: Mapping[str, list[str]], host: str | None) -> dict[str, Any]
 def _retry_rows(store: Store, crawl: Crawl, out: str, also: Collection[str]) -> int:
     from pyarrow.dataset import field
 
-    from crawlstream.feedback import revisit_of
     from crawlstream.status import whole_tally
+    from crawlstream.versions import queue_next_visits
 
     # A failure that is blamed on the host has left its URL in the frontier, as unreachable.
     failures = [Failure(outcome) for outcome in whole_tally(store).outcomes]
     passing = [f.reason for f in failures if retries.url_has_tries_left(f, 1) and not retries.blames_origin(f)]
     if not (wanted := [*passing, *(outcome for outcome in also if not retries.blames_origin(Failure(outcome)))]):
         return 0
-    fetches, admission, queued = open_dataset(out, "fetches"), Admission(store, crawl.policy), 0
-    # Only the visit after the last is new to the frontier, so an older failure queues nothing.
-    for batch in fetches.to_batches(filter=field("outcome").isin(wanted) & field("depth").is_valid()):
-        tasks = []
-        for row in batch.to_pylist():
-            memory = Memory(row["version"] or 0, row["content_hash"], row["etag"], row["last_modified"])
-            tasks.append(revisit_of(row["url"], row["outcome"], row["depth"], row["visit"], row["referrer"], memory))
-        queued += admission.schedule([(task, 0.0) for task in tasks if task])
-    return queued
+    return queue_next_visits(store, crawl, out, field("outcome").isin(wanted))

@@ -8,35 +8,40 @@ from crawlstream.feedback import revisit_of
 from crawlstream.output import open_dataset
 from frontier import description
 from frontier.admission import Admission
+from frontier.description import Crawl
 from frontier.store import Store
 from frontier.task import Task
 from frontier.urls import canonical
 from stream.records import GONE, PAGE, Memory
 
 _MEMORY_COLUMNS = ["version", "content_hash", "etag", "last_modified"]
-VISIT_COLUMNS = ["url", "outcome", "depth", "visit", "referrer", "fetched_at", *_MEMORY_COLUMNS]
-
-
-def next_visit(row: dict[str, Any]) -> Task | None:
-    """The visit after the one that a row of `fetches/` tells of."""
-    memory = Memory(**{name: row[name] for name in _MEMORY_COLUMNS}, checked_at=row["fetched_at"].timestamp())
-    return revisit_of(row["url"], row["outcome"], row["depth"], row["visit"], row["referrer"], memory)
+_COLUMNS = ["url", "outcome", "depth", "visit", "referrer", "fetched_at", *_MEMORY_COLUMNS]
 
 
 def queue_refresh(store: Store, out: str) -> None:
-    """Queues the next visit to every finished URL.
-
-    Every row offers the visit after its own. The frontier has seen all of those but the last, so no row need be
-    compared with another, and any number of processors may do this at once.
-    """
     crawl = description.load(store)
-    admission = Admission(store, crawl.policy)
-    for batch in open_dataset(out, "fetches").to_batches(columns=VISIT_COLUMNS, batch_size=2000, use_threads=False):
-        # Imported pages have no depth, and were never ours to fetch.
-        tasks = [next_visit(row) for row in batch.to_pylist() if row["depth"] is not None]
-        admission.schedule([(task, 0.0) for task in tasks if task])
+    queue_next_visits(store, crawl, out)
     store.hasten()
     description.update(store, lambda now: replace(now or crawl, refreshing=False))
+
+
+def queue_next_visits(store: Store, crawl: Crawl, out: str, rows: Any = None) -> int:
+    """Queues the next visit to each URL whose last row in `fetches/` passes the filter `rows`. Returns how many.
+
+    Every row offers the visit after its own. The frontier has seen all of those but the last, so no row need be
+    compared with another, and any number of processes may do this at once.
+    """
+    admission, queued = Admission(store, crawl.policy), 0
+    for batch in open_dataset(out, "fetches").to_batches(_COLUMNS, filter=rows, batch_size=2000, use_threads=False):
+        # Imported pages have no depth, and were never ours to fetch.
+        tasks = [_next_visit(row) for row in batch.to_pylist() if row["depth"] is not None]
+        queued += admission.schedule([(task, 0.0) for task in tasks if task])
+    return queued
+
+
+def _next_visit(row: dict[str, Any]) -> Task | None:
+    memory = Memory(**{name: row[name] for name in _MEMORY_COLUMNS}, checked_at=row["fetched_at"].timestamp())
+    return revisit_of(row["url"], row["outcome"], row["depth"], row["visit"], row["referrer"], memory)
 
 
 def latest_pages(out: str, columns: list[str] | None = None) -> Any:

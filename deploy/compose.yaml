@@ -6,7 +6,7 @@ x-node: &node
   build:
     context: ..
     dockerfile: deploy/Dockerfile
-  environment:
+  environment: &environment
     CRAWLSTREAM_REDIS: redis://redis:6379
     CRAWLSTREAM_KAFKA: kafka:9092
     CRAWLSTREAM_NAME: ${CRAWLSTREAM_NAME:-default}
@@ -59,6 +59,16 @@ services:
     <<: *node
     command: [process, --out, /corpus]
     volumes: [corpus:/corpus]
+
+  # CRAWLSTREAM_TOKEN=... docker compose -f deploy/compose.yaml up --detach dashboard
+  dashboard:
+    <<: *node
+    profiles: [dashboard]
+    command: [dashboard, --bind, 0.0.0.0, --port, "8080"]
+    environment:
+      <<: *environment
+      CRAWLSTREAM_TOKEN: ${CRAWLSTREAM_TOKEN:-}
+    ports: ["127.0.0.1:8080:8080"]
 
   cli:
     <<: *node

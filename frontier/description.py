@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from frontier.policy import Policy
 from frontier.store import Store
@@ -39,6 +40,13 @@ class Crawl(msgspec.Struct, frozen=True, kw_only=True):
     """A processor is yet to queue a visit to every finished URL."""
     unsettled: bool = False
     """The rules or the scope have changed, and the URLs that were left out are yet to be reconsidered."""
+
+    def ruled_by(self, policy: Policy, *, refresh: bool = False) -> "Crawl":
+        """Turning revisits on starts each URL's chain of visits, and turning them off ends it with one more."""
+        refresh = refresh or bool(policy.revisit) != bool(self.policy.revisit)
+        return replace(
+            self, policy=policy, revisiting=self.revisiting or refresh, refreshing=self.refreshing or refresh
+        )
 
 
 class _Version(msgspec.Struct):

@@ -1,4 +1,4 @@
-# Name your image and your bucket below, create the secret that nodes.yaml describes, then:
+# Name your image and your bucket below, create the secrets that nodes.yaml describes, then:
 #   kubectl apply -k deploy/kubernetes
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization

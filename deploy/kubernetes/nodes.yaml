@@ -1,5 +1,7 @@
 # The processors read AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION and, if need be, AWS_ENDPOINT_URL from:
 #   kubectl create secret generic crawlstream-s3 --from-env-file=s3.env
+# The dashboard, on port 9100, reads its token from:
+#   kubectl create secret generic crawlstream-dashboard --from-literal=CRAWLSTREAM_TOKEN=...
 # Nodes exit and are restarted until the crawl has been seeded.
 apiVersion: apps/v1
 kind: Deployment
@@ -67,3 +69,36 @@ spec:
           resources:
             requests: { cpu: "2", memory: 1Gi }
             limits: { memory: 5Gi }
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: dashboard
+spec:
+  replicas: 1
+  selector:
+    matchLabels: { app: crawlstream, role: dashboard }
+  template:
+    metadata:
+      labels: { app: crawlstream, role: dashboard }
+    spec:
+      enableServiceLinks: false
+      automountServiceAccountToken: false
+      securityContext: { runAsNonRoot: true }
+      containers:
+        - name: dashboard
+          image: crawlstream
+          args: [dashboard]
+          envFrom:
+            - configMapRef: { name: crawlstream }
+            - secretRef: { name: crawlstream-dashboard }
+          ports:
+            - { name: metrics, containerPort: 9100 }
+          livenessProbe:
+            httpGet: { path: /healthz, port: metrics }
+            initialDelaySeconds: 20
+          readinessProbe:
+            httpGet: { path: /readyz, port: metrics }
+          resources:
+            requests: { cpu: 100m, memory: 512Mi }
+            limits: { memory: 1Gi }
