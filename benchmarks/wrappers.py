@@ -3,7 +3,8 @@
     python benchmarks/wrappers.py DATA_FOLDER [--set report|develop]
 
 DATA_FOLDER holds pages/*.jsonl.xz. The manuals come from Debian's packages. wrappers_templates.py says what the
-right answers are; they are read with Beautiful Soup, which shares no code with the wrappers.
+right answers are; they are read with Beautiful Soup, which shares no code with the wrappers. autoscraper needs
+beautifulsoup4 below 4.13: with later versions it finds nothing.
 
 A single-record template is learned from three pages, drawn by a fixed seed, and scored on up to 60 others. A listing
 is learned from one page and scored on that page, unless the site has more. Each method is told which of the two it is.
@@ -20,6 +21,7 @@ import time
 import warnings
 from collections import Counter
 from pathlib import Path
+from unicodedata import normalize
 
 from autoscraper import AutoScraper
 from bs4 import BeautifulSoup, XMLParsedAsHTMLWarning
@@ -72,6 +74,11 @@ def truth(template, text):
     return [record for record in records if any(record.values()) or not template.each]
 
 
+def squeezed(text):
+    """autoscraper gives its results in this normal form."""
+    return "".join(normalize("NFKD", text).split())
+
+
 def same(value, expected):
     """Spaces do not count, and a typed value is right if the expected text reads as it, or as its day."""
     if value is None or expected is None:
@@ -79,9 +86,7 @@ def same(value, expected):
     if isinstance(value, int | float):
         return len(expected) < 30 and value in (values.number(expected), values.price(expected))
     text = "".join(value) if isinstance(value, list) and isinstance(value[0], str) else str(value)
-    return "".join(text.split()) == "".join(expected.split()) or (
-        len(expected) < 50 and values.date(expected) in (value, text[:10])
-    )
+    return squeezed(text) == squeezed(expected) or (len(expected) < 50 and values.date(expected) in (value, text[:10]))
 
 
 def examples_of(template, truths):
@@ -108,12 +113,20 @@ def theirs(template, texts, truths, examples):
             name: own for name in examples if (own := [v for v in examples[name] if any(r[name] == v for r in page)])
         }
         if wanted:
-            scraper.build(html=text, wanted_dict=wanted, update=True)
+            # It compares a text as the page spaces it, so it is given patterns that take any spacing.
+            loose = {
+                name: [re.compile(r"\s+".join(map(re.escape, normalize("NFKD", v).split()))) for v in own]
+                for name, own in wanted.items()
+            }
+            scraper.build(html=text, wanted_dict=loose, update=True)
 
     def extract(text):
         """One column for each of its rules. The best is chosen on the training pages, as its users do by eye."""
         get = scraper.get_result_similar if template.each else scraper.get_result_exact
-        columns = get(html=text, grouped=True, keep_blank=True)
+        try:
+            columns = get(html=text, grouped=True, keep_blank=True)
+        except ValueError:  # It unescapes a page before parsing it, which can break the markup.
+            return []
         size = max(map(len, columns.values()), default=0) if template.each else 1
         return [{rule: own[i] or None if i < len(own) else None for rule, own in columns.items()} for i in range(size)]
 

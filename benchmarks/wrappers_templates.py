@@ -178,8 +178,9 @@ DEVELOP += [
     listing("Leica forum", wcxb(1658), "article.cPost", author="aside h3", text="[data-role=commentContent]"),
 ]
 
-# No template here was used in development. The listings are the next eight sites of each page type. Left out for having
-# no list: wcxb/0077, 0507, 0512, 4033 and 4296, and magic-forum/177560436e1c0ec0, 3c7a89566edecb80 and a6b698cf8edc93e2.
+# No template here was used in development. The listings are the next eight sites of each page type.
+# Left out for having no list: wcxb/0077, 0507, 0512, 4033 and 4296, and magic-forum/177560436e1c0ec0,
+# 3c7a89566edecb80 and a6b698cf8edc93e2.
 REPORT = [
     Template("CMake commands", "cmake-data/html/command/*.html", {"title": "h1", "text": "div.body"}),
     Template(

@@ -91,7 +91,7 @@ def mariadb():
     _driver("pymysql")
     server, port = _program("mariadbd", "mariadb-server"), free_port()
     with _folder() as folder:
-        common = ["--no-defaults", f"--datadir={folder}/data", "--innodb-log-file-size=16M"]
+        common = ["--no-defaults", f"--datadir={folder}/data", f"--tmpdir={folder}", "--innodb-log-file-size=16M"]
         _prepare([_program("mariadb-install-db", "mariadb-server"), *common, "--skip-test-db"], folder)
         # latin1 is the default of many servers, and loses Chinese unless the export asks for better.
         (folder / "init.sql").write_text(

@@ -72,7 +72,9 @@ def _wrapping_cost(node: Node) -> float:
     """Of elements with the same text, the value's own is the innermost named one, or the block round a paragraph."""
     if node.tag in ("p", "pre") and node.parent and node.parent.size == node.size:
         return 1.5
-    inner = (own for own in node.walk() if own is not node and own.size == node.size)
+    inner = [own for own in node.walk() if own is not node and own.size == node.size]
+    if any(own.tag in ("td", "li") for own in inner):
+        return 3.0  # A table or a list with one entry has more on other pages.
     return 1.0 if node.tag not in BLOCKS and node.tag != "a" and any(own.kinds for own in inner) else 0.0
 
 

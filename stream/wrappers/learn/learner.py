@@ -38,9 +38,10 @@ def learn(samples: Sequence[Sample], examples: Examples | None = None, *, many: 
 
 
 def check_one_template(samples: Sequence[Sample]) -> None:
-    frames = [_frame(sample) for sample in samples]
-    for sample, frame in reversed(list(zip(samples, frames, strict=True))):
-        others = [overlap(frame, other) for other in frames if other is not frame]
+    marks = [(_frame(sample), {token for token in sample.body.shape if token.startswith(".")}) for sample in samples]
+    for sample, own in reversed(list(zip(samples, marks, strict=True))):
+        # Banners and browser extensions can crowd the top of a tree, so the classes of the whole page count too.
+        others = [max(overlap(own[0], m[0]), overlap(own[1], m[1]) / 2 if own[1] else 0) for m in marks if m is not own]
         if others and max(others) < _SAME_TEMPLATE:
             raise StreamError(
                 f"{sample.name} shares no template with the other {'pages' if len(others) > 1 else 'page'}. "

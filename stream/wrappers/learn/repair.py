@@ -55,7 +55,8 @@ def _better(field: Field, now: list[Value], earlier: list[list[Value]], teacher:
     }
     missed = [number for number, value in known.items() if now[number] is None]
     changed = [number for number in known if now[number] is not None and now[number] not in earlier[number]]
-    is_misplaced = 2 * len(changed) > len(known)
+    # One page is no proof: it may show its old price beside the new one.
+    is_misplaced = len(changed) > max(1, len(known) / 2)
     working = {} if is_misplaced else {number: value for number, value in enumerate(now) if value is not None}
     if len(working) == len(now):
         return None
