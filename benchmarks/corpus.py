@@ -1,6 +1,6 @@
 """Measures the corpus tools on labelled texts and real articles.
 
-python benchmarks/corpus.py DATA topics|similar|quality [--sets NAME...]
+python benchmarks/corpus.py DATA topics|similar|quality|vectors [--sets NAME...] [--vectors FILE]
 """
 
 import argparse
@@ -21,6 +21,7 @@ from crawlstream.corpus.searching import like
 from stream.topics import TopicModel
 from stream.topics.examples import Columns, Example, read_examples
 from stream.topics.training import train_model
+from stream.topics.vectors import read_vectors
 
 SETS = ["thucnews", "zh_paragraphs", "thucnews_titles", "ag_news", "inshorts", "newsgroups", "reddit"]
 MOST_TEXTS = 6000
@@ -37,27 +38,37 @@ def shuffled_texts(data, name):
     return random.Random(0).sample(rows, min(len(rows), MOST_TEXTS))
 
 
+def accuracy(folder, held, examples, word_vectors=None):
+    train_model(examples, segmenter, folder / "model.bin", word_vectors)
+    model = TopicModel(folder / "model.bin")
+    return np.mean([(model.classify(p["tokens"], p["language"]) or [None])[0] == p["topic"] for p in held])
+
+
+def vectors(data, name, folder, options):
+    """What word vectors add to 200 labelled texts."""
+    rows = shuffled_texts(data, name)
+    known = [Example(row["text"], row["topic"]) for row in rows[:200]]
+    held = [page(0, row["text"], topic=row["topic"]) for row in rows[200:1700]]
+    without, with_ = (accuracy(folder, held, known, start) for start in (None, read_vectors(options.vectors)))
+    return f"without {without:.3f}, with {with_:.3f}"
+
+
 def topics(data, name, folder, options):
     """The tutorial's path. A theme is named for the commonest topic of the typical pages that the user is shown."""
     rows = shuffled_texts(data, name)
     known, held = rows[len(rows) // 5 :], [page(0, r["text"], topic=r["topic"]) for r in rows[: len(rows) // 5]]
     write(folder, (page(number, row["text"]) for number, row in enumerate(known)))
 
-    def accuracy(examples):
-        train_model(examples, segmenter, folder / "model.bin")
-        model = TopicModel(folder / "model.bin")
-        return np.mean([(model.classify(p["tokens"], p["language"]) or [None])[0] == p["topic"] for p in held])
-
     sizes = Counter(row["topic"] for row in known)
     line = f"{len(known):,} texts, {len(sizes)} topics, largest {max(sizes.values()) / len(known):.3f}"
-    line += f", supervised {accuracy([Example(row['text'], row['topic']) for row in known]):.3f}"
+    line += f", supervised {accuracy(folder, held, [Example(row['text'], row['topic']) for row in known]):.3f}"
     for method in options.methods:
         names = {}
         for theme in corpus.topics(folder, method=method):
             if shown := Counter(known[int(typical.url.rpartition("/")[2])]["topic"] for typical in theme.typical):
                 names[theme.number] = shown.most_common(1)[0][0]
         corpus.write_labels(folder, names, folder / "labels.jsonl")
-        line += f", {method} {accuracy(read_examples([folder / 'labels.jsonl'], Columns())[0]):.3f}"
+        line += f", {method} {accuracy(folder, held, read_examples([folder / 'labels.jsonl'], Columns())[0]):.3f}"
     return line
 
 
@@ -114,7 +125,8 @@ def quality(data, name, folder, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("measure", choices=["topics", "similar", "quality"])
+    parser.add_argument("measure", choices=["topics", "similar", "quality", "vectors"])
+    parser.add_argument("--vectors", type=Path, help="a GloVe or .vec file, for the measure of that name")
     parser.add_argument("--sets", nargs="+")
     parser.add_argument("--methods", nargs="+", default=["plsa", "lda"])
     parser.add_argument("--most", type=int, default=3000, help="texts in a corpus for quality")

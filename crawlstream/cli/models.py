@@ -25,17 +25,20 @@ def train(
     label_column: LabelColumn = None,
     dictionary: Dictionary = None,
     stop_words: StopWords = None,
+    vectors: Annotated[Path | None, typer.Option(help="Word vectors to start from: GloVe or .vec text.")] = None,
 ) -> None:
     """Train your own topic model, for use with --model."""
     from stream.errors import StreamError
     from stream.segment import Segmenter
     from stream.topics.report import training_report
     from stream.topics.training import train_model
+    from stream.topics.vectors import read_vectors
 
-    if out.is_dir() or out.resolve() in [path.resolve() for path in (*data, dictionary, stop_words) if path]:
+    if out.is_dir() or out.resolve() in [path.resolve() for path in (*data, dictionary, stop_words, vectors) if path]:
         raise StreamError(f"{out} is a folder or one of the inputs. Give --out a new file's name, such as model.bin.")
     segmenter = Segmenter(dictionary, stop_words)
-    typer.echo(training_report(train_model(_read(data, text_column, label_column), segmenter, out)))
+    examples = _read(data, text_column, label_column)
+    typer.echo(training_report(train_model(examples, segmenter, out, read_vectors(vectors) if vectors else None)))
     typer.echo(f"Wrote {out}. Use it with --model {out}")
 
 

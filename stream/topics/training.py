@@ -2,11 +2,12 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse  # type: ignore[import-untyped, unused-ignore]
 
 from stream.errors import StreamError
 from stream.language import detect_language
@@ -22,6 +23,8 @@ _MAX_LABELS = 1000
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 1000
 _PENALTY = 0.1
+# The usual length of a text's vector, beside that of its TF-IDF row, which is one.
+_VECTOR_LENGTH = 1.0
 # A language rarer than this among the texts is taken for a slip of detection.
 _LANGUAGE_SHARE = 0.01
 
@@ -36,8 +39,10 @@ class Trained:
     accuracy: float
 
 
-def train_model(examples: Sequence[Example], segmenter: Segmenter, path: Path) -> Trained:
-    """Writes a calibrated fastText classifier to `path`."""
+def train_model(
+    examples: Sequence[Example], segmenter: Segmenter, path: Path, vectors: Mapping[str, linear.Floats] | None = None
+) -> Trained:
+    """Writes a calibrated fastText classifier to `path`. With `vectors`, words also learn from those near them."""
     # A repeated row would be both trained on and held out, and flatter the scores.
     examples = list(dict.fromkeys(examples))
     texts = Counter(example.label for example in examples)
@@ -50,13 +55,20 @@ def train_model(examples: Sequence[Example], segmenter: Segmenter, path: Path) -
     if not texts_with_word:
         raise StreamError("The texts have no words. Check the text column, and the stop words if you gave any.")
     words = [BLANK, *(word for word, _ in texts_with_word.most_common(_MAX_WEIGHTS // len(topics)))]
+    embedding = None
+    if vectors:
+        if not any(word in vectors for word in words):
+            raise StreamError("The vectors have none of the texts' words. Give vectors of the same language.")
+        words = list(dict.fromkeys([*words, *vectors]))[: 1 + _MAX_WEIGHTS // len(topics)]
+        nothing = np.zeros_like(next(iter(vectors.values())))
+        embedding = np.stack([nothing, *(vectors.get(word, nothing) for word in words[1:])])
     counts = linear.count_words(lines, words)
     targets = np.eye(len(topics), dtype=np.float32)[labels]
 
-    scores, truth = _held_out_scores(counts, targets, labels)
+    scores, truth = _held_out_scores(counts, targets, labels, embedding)
     factor, slope, offset = linear.calibrate(scores, truth)
     known = [code for code, n in Counter(languages).most_common() if n >= _LANGUAGE_SHARE * len(examples)]
-    write_model(path, words, topics, _fit(counts, targets) * np.float32(factor), Card(known, slope, offset))
+    write_model(path, words, topics, _fit(counts, targets, embedding) * np.float32(factor), Card(known, slope, offset))
     return Trained(texts, [code for code in known if code], len(truth), float((scores.argmax(axis=1) == truth).mean()))
 
 
@@ -80,19 +92,26 @@ def _check_labels(texts: Counter[str]) -> None:
         )
 
 
-def _fit(counts: linear.Matrix, targets: linear.Floats) -> linear.Floats:
+def _fit(counts: linear.Matrix, targets: linear.Floats, embedding: linear.Floats | None) -> linear.Floats:
     idf = linear.inverse_frequency(counts)
-    return linear.regress(linear.unit_rows(counts * idf), targets, _PENALTY) * idf[:, None]
+    inputs = linear.unit_rows(counts * idf)
+    if embedding is None:
+        return linear.regress(inputs, targets, _PENALTY) * idf[:, None]
+    # A text's vector is a sum over its words, so what is learnt about it folds back into weights for words.
+    summed = inputs @ embedding
+    scale = np.float32(_VECTOR_LENGTH / (np.linalg.norm(summed, axis=1).mean() or 1))
+    weights = linear.regress(sparse.hstack([inputs, sparse.csr_array(summed * scale)], "csr"), targets, _PENALTY)
+    return np.asarray((weights[: len(idf)] + embedding @ (weights[len(idf) :] * scale)) * idf[:, None], np.float32)
 
 
 def _held_out_scores(
-    counts: linear.Matrix, targets: linear.Floats, labels: linear.Labels
+    counts: linear.Matrix, targets: linear.Floats, labels: linear.Labels, embedding: linear.Floats | None
 ) -> tuple[linear.Floats, linear.Labels]:
     folds = assign_folds(labels.tolist(), _FOLDS)
     scores, truth = [], []
     for fold in np.unique(folds):
         held = folds == fold
-        scores.append(linear.average_scores(counts[held], _fit(counts[~held], targets[~held])))
+        scores.append(linear.average_scores(counts[held], _fit(counts[~held], targets[~held], embedding)))
         truth.append(labels[held])
         if sum(map(len, truth)) >= _ENOUGH_HELD_OUT:
             break
