@@ -14,7 +14,7 @@ _STYLE = """
 body { max-width: 72rem; margin: 0 auto; padding: 1.5rem 1rem; font: 15px/1.45 system-ui, sans-serif;
   background: var(--page); color: var(--ink) }
 h1 { margin: 0; font-size: 1.6rem; overflow-wrap: anywhere } h2 { margin: 0; font-size: 1.05rem }
-p { margin: .1rem 0 .8rem; color: var(--faint) }
+p { margin: .1rem 0 .8rem; color: var(--faint) } table + p { margin-top: 1rem }
 main { display: grid; gap: 1rem; grid-template-columns: repeat(auto-fit, minmax(min(100%, 26rem), 1fr)) }
 section { min-width: 0; padding: 1rem 1.2rem; background: var(--card); border: 1px solid var(--line);
   border-radius: 8px }
@@ -45,9 +45,13 @@ def document(title: str, subtitle: str, sections: Iterable[str]) -> str:
     )
 
 
-def section(title: str, note: str, body: str, *, wide: bool = False) -> str:
+def section(title: str, about: str, body: str, *, wide: bool = False) -> str:
     kind = ' class="wide"' if wide else ""
-    return f"<section{kind}><h2>{_text(title)}</h2><p>{_text(note)}</p>{body}</section>\n"
+    return f"<section{kind}><h2>{_text(title)}</h2>{note(about)}{body}</section>\n"
+
+
+def note(text: str) -> str:
+    return f"<p>{_text(text)}</p>"
 
 
 def figures(values: dict[str, int]) -> str:

@@ -10,8 +10,8 @@ from typing import Any, Literal, get_args
 import msgspec
 import psutil
 import pyarrow.compute as pc
-from gensim.models import Doc2Vec, FastText, KeyedVectors, Word2Vec, fasttext
-from gensim.models.doc2vec import TaggedDocument
+from gensim.models import Doc2Vec, FastText, KeyedVectors, Word2Vec, fasttext  # type: ignore[import-untyped, unused-ignore]
+from gensim.models.doc2vec import TaggedDocument  # type: ignore[import-untyped, unused-ignore]
 
 from crawlstream.corpus.pages import Pages
 from crawlstream.corpus.places import AnyPath, kept, output_file, replacing

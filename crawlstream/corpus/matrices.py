@@ -76,7 +76,7 @@ def record_features(corpus: AnyPath, columns: Mapping[str, Transform], *, rule: 
         records = Rows(os.fspath(corpus), "records", Filters(rule=[rule] if rule else []))
         if not any(True for _ in records.batches()):
             raise CrawlstreamError(
-                f"{corpus} has no records{f' of the rule {rule!r}' if rule else ''}. Check --rules of the crawl."
+                f"{corpus} has no records{f' of the rule {rule!r}' if rule else ''}. Check the --wrapper file."
             )
         records.choose(["id", "url", "rule", "index", "fetched_at", *columns])
         table = pa.Table.from_batches(records.batches(), records.schema)

@@ -14,7 +14,6 @@ from crawlstream.corpus.scoring import CUT, score
 from crawlstream.errors import explained
 from crawlstream.export.scan import Scan, has_dataset
 
-_BARS = 12
 _WORST = 10
 _SIZES = {
     "0": 0,
@@ -49,6 +48,7 @@ def report(corpus: AnyPath, out: AnyPath = "report.html") -> dict[str, int]:
     by_size = np.histogram(sizes, [*_SIZES.values(), np.inf])[0].tolist()
     by_quality = np.histogram(qualities, np.arange(11) / 10)[0].tolist()
     worst = scores.sort_by("quality").slice(0, _WORST).to_pylist()
+    kinds = [("kept", len(pages)), *((kind, copies[kind]) for kind in ("exact copies", "near copies"))]
     sections = [
         charts.figures({name.replace("_", " ").capitalize(): value for name, value in totals.items()}),
         charts.section(
@@ -58,7 +58,7 @@ def report(corpus: AnyPath, out: AnyPath = "report.html") -> dict[str, int]:
         ),
         charts.section(
             "Quality",
-            f"Pages by score. `export --min-quality {CUT}` leaves out the lower half of the scale.",
+            f"Pages by score. Those below {CUT} are worth leaving out.",
             charts.histogram([f"{tenth / 10:g}" for tenth in range(10)], by_quality, low=round(10 * CUT)),
         ),
         charts.section("Topics", "Pages by the classifier's topic.", _bars(Counter(pages.column("topic")))),
@@ -67,13 +67,9 @@ def report(corpus: AnyPath, out: AnyPath = "report.html") -> dict[str, int]:
         charts.section(
             "Duplicates",
             "Pages that were kept, and those set aside as copies.",
-            charts.bars([("kept", len(pages)), *((kind, copies[kind]) for kind in ("exact copies", "near copies"))]),
+            charts.bars(kinds) + (charts.note("Copies by host.") + _bars(copying_hosts, 8) if copying_hosts else ""),
         ),
     ]
-    if copying_hosts:
-        sections.append(
-            charts.section("Duplicates by host", "Where the copies were found.", _bars(copying_hosts), wide=True)
-        )
     rows = ([*("" if row[part] is None else f"{row[part]:.2f}" for part in _PARTS), row["url"]] for row in worst)
     note = "Low fluency is words out of order. High repetition is spam, and high garbled a wrong decoding."
     sections.append(charts.section("Lowest quality", note, charts.listing([*_PARTS, "url"], rows), wide=True))
@@ -86,10 +82,10 @@ def report(corpus: AnyPath, out: AnyPath = "report.html") -> dict[str, int]:
     return totals
 
 
-def _bars(counts: Counter[str | None]) -> str:
+def _bars(counts: Counter[str | None], most: int = 12) -> str:
     ranked = [(name or "(none)", count) for name, count in counts.most_common()]
-    if len(ranked) > _BARS + 1:
-        ranked[_BARS:] = [(f"{len(ranked) - _BARS:,} others", sum(count for _, count in ranked[_BARS:]))]
+    if len(ranked) > most + 1:
+        ranked[most:] = [(f"{len(ranked) - most:,} others", sum(count for _, count in ranked[most:]))]
     return charts.bars(ranked)
 
 
