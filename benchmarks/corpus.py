@@ -64,7 +64,7 @@ def topics(data, name, folder, options):
     line += f", supervised {accuracy(folder, held, [Example(row['text'], row['topic']) for row in known]):.3f}"
     for method in options.methods:
         names = {}
-        for theme in corpus.topics(folder, method=method):
+        for theme in corpus.topics(folder, count=options.count, method=method):
             if shown := Counter(known[int(typical.url.rpartition("/")[2])]["topic"] for typical in theme.typical):
                 names[theme.number] = shown.most_common(1)[0][0]
         corpus.write_labels(folder, names, folder / "labels.jsonl")
@@ -130,6 +130,7 @@ def main():
     parser.add_argument("--sets", nargs="+")
     parser.add_argument("--methods", nargs="+", default=["plsa", "lda"])
     parser.add_argument("--most", type=int, default=3000, help="texts in a corpus for quality")
+    parser.add_argument("--count", type=int, help="themes to find")
     options = parser.parse_args()
     articles = ["thucnews", "zh_paragraphs", "daniel-zh", "wcxb", "zyte", "newsgroups"]
     for name in options.sets or (articles if options.measure == "quality" else SETS):
