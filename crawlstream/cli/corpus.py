@@ -264,7 +264,7 @@ def _show(records: Iterable[object], as_json: bool, header: list[str], cells: It
         for record in records:
             line = msgspec.json.encode(record).decode()
             # JSON lets through some characters that command a terminal, unless all are escaped.
-            print(line if printable(line) == line else json.dumps(json.loads(line)))
+            print(line if _encodable(printable(line)) == line else json.dumps(json.loads(line)))
         return
     from rich.console import Console
     from rich.table import Column, Table
@@ -272,12 +272,17 @@ def _show(records: Iterable[object], as_json: bool, header: list[str], cells: It
 
     table = Table(*(Column(name, overflow="fold") for name in header), box=None, pad_edge=False)
     for row in cells:
-        table.add_row(*(Text(printable(_cell(value))) for value in row))
+        table.add_row(*(Text(_encodable(printable(_cell(value)))) for value in row))
     # In a pipe, a URL must stay on one line.
     console = Console(width=None if sys.stdout.isatty() else 10_000)
     with console.capture() as captured:
         console.print(table)
     print("\n".join(line.rstrip() for line in captured.get().rstrip().split("\n")))
+
+
+def _encodable(text: str) -> str:
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def _cell(value: object) -> str:

@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborHTMLParser
 from crawlstream import CrawlstreamError, corpus
 from crawlstream.corpus import progress
 from tests.crawlstream.corpus.texts import page, row, write
+from tests.product import run
 
 COMMANDS = {
     "search corpus goal": "snippet",
@@ -108,3 +109,11 @@ def test_report_counts_what_is_there_and_keeps_crawled_text_as_text(news, cli):
     cli("corpus quality corpus")
     cli("corpus report corpus")
     assert Path("report.html").read_text() == unscored
+
+
+def test_chinese_survives_an_ascii_terminal(news):
+    table, lines = (
+        run("corpus", "search", news, "饺子", *more, env={"PYTHONIOENCODING": "ascii"}) for more in ([], ["--json"])
+    )
+    assert r"\u997a\u5b50" in table.stdout
+    assert "饺子" in json.loads(lines.stdout.splitlines()[0])["snippet"]
