@@ -22,7 +22,7 @@ from crawler.visit import Site, Workplace
 from frontier import description
 from frontier.admission import Admission
 from frontier.lease import FIRST_BATCH, Lease
-from frontier.rationing import Ration, needs_constant_care, ration
+from frontier.rationing import Rationer
 from frontier.sharing import FETCHERS, fair_share
 from frontier.store import Counts, Grant, Report, Store
 from stream.log import LogWriter
@@ -62,7 +62,7 @@ class Node:
         self._to_report: set[Host] = set()
         self._wake = asyncio.Event()
         self._share = 0
-        self._allowed, self._rationing_closely = Ration(), False
+        self._rationer = Rationer()
         # A request starts only if it must end within the lease, so the margin is the time there is to renew.
         self._margin = max(3.0, settings.timeout / 2)
         self._ttl = settings.timeout + self._margin
@@ -141,16 +141,15 @@ class Node:
             self._admission.mark_fetched([record.url for record in findings.records])
         for errand, note in findings.robots:
             store.post(permission.BOARD, errand, note, permission.ERRAND_LIFETIME)
-        if self._rationing_closely:
+        if self._rationer.needs_constant_care:
             self._ration()
-        max_pages = self._allowed.max_pages
+        max_pages = self._rationer.ration.max_pages
         heads = store.settle(reports, self._ttl, max_pages) if reports else []
         return heads, store.lease(self._name, token, room, FIRST_BATCH, self._ttl, max_pages) if room > 0 else []
 
     def _ration(self) -> Counts:
         crawl, counts = self._crawl, self._store.counts()
-        self._allowed = ration(crawl, counts, self._pages_processed() if crawl.policy.focus else 0)
-        self._rationing_closely = needs_constant_care(crawl, counts)
+        self._rationer.update(crawl, counts, self._pages_processed() if crawl.policy.focus else 0, monotonic())
         return counts
 
     def _measure(self, records: list[Fetched]) -> None:
@@ -195,7 +194,7 @@ class Node:
                 self._to_report.add(host)
 
     def _brief(self, lease: Lease) -> None:
-        lease.policy, lease.ration = self._crawl.policy, self._allowed
+        lease.policy, lease.ration = self._crawl.policy, self._rationer.ration
         lease.is_blocked = lease.host in self._crawl.blocked_hosts
 
     def _look_around(self) -> int:

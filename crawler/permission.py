@@ -37,6 +37,10 @@ class Permission:
         self._store = store
         self._outbox = outbox
         self._asking = asyncio.Lock()
+        # The lease under which these were read may have been lost before it could store their delays.
+        for origin, (_, rules) in known.items():
+            if origin not in lease.state.crawl_delays:
+                lease.learn_crawl_delay(origin, rules.crawl_delay)
 
     async def rules(self, url: str, requester: Requester) -> Robots | Failure | None:
         """None while another host's holder is fetching the file."""
@@ -122,10 +126,10 @@ class Permission:
         if len(self._known) >= 16:
             del self._known[next(iter(self._known))]
         self._known[origin] = (time.monotonic() + robots.LIFETIME, rules)
-        if rules.crawl_delay <= LONGEST_PAUSE:
-            self._lease.learn_crawl_delay(origin, rules.crawl_delay)
+        self._lease.learn_crawl_delay(origin, rules.crawl_delay)
         sitemaps = filter(None, (resolve(url, f"{origin}/") for url in rules.sitemaps[:_MAX_SITEMAPS]))
-        self._outbox.findings.tasks += [Task(url, 1, f"{origin}/robots.txt", listing=True) for url in sitemaps]
+        like = Task("", 1, f"{origin}/robots.txt", listing=True, priority=self._lease.priority)
+        self._outbox.offer(list(sitemaps), like)
         return rules
 
 

@@ -23,7 +23,7 @@ _CACHED_TAG = 400
 _ATTRIBUTES = r"""[^>=]*+(?:=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+)[^>=]*+)*+"""
 _HIDDEN = (
     r"!--(?:-?>|(?:[^-]++|-(?!-!?>))*+)"
-    r"|(?=[sStT])(?i:(?P<raw>script|style|textarea|template)(?=[\s>])[^>]*+(?<!/)(?:[^<]++|<(?!/(?P=raw)))*+)"
+    r"|(?=[sStT])(?i:(?P<raw>script|style|textarea|template)(?=[\s>])[^>]*+(?:(?<=/)|(?:[^<]++|<(?!/(?P=raw)))*+))"
 )
 _PLAIN_ATTRIBUTE = r'\s++(?![rR][eE][lL]=|[hH][rR][eE][fF]=)[\w-]++="[^"]*+"'
 _TAGS = re.compile(

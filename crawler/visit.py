@@ -198,6 +198,7 @@ class Visitor:
             visit=task.visit,
             memory=freshness.memory_of(task),
             priority=task.priority,
+            listing=task.listing or outcome == LISTING,
             **details,
         )
         self._outbox.findings.records.append(record)

@@ -138,7 +138,9 @@ def latest_pages(out: AnyPath, columns: Sequence[str] | None = None) -> "pyarrow
     from crawlstream import versions
 
     with explained():
-        return versions.latest_pages(os.fspath(out), list(columns) if columns else None)
+        return versions.latest_pages(
+            os.fspath(out), [columns] if isinstance(columns, str) else list(columns or ()) or None
+        )
 
 
 def analyse(

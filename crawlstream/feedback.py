@@ -1,9 +1,11 @@
 """What the stream tells the frontier: which links are on topic, and when to come back to a page."""
 
 import time
+from collections.abc import Mapping
+from typing import Any
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from frontier import revisits
 from frontier.admission import Admission
@@ -18,12 +20,14 @@ _HINTS = {(True, True): 4, (True, False): 3, (None, True): 2, (False, False): -1
 _NOT_WORTH_ANOTHER_VISIT = ("unsupported-type", "too-large")
 
 
-def revisit_of(url: str, outcome: str, depth: int, visit: int, referrer: str | None, memory: Memory) -> Task | None:
-    """The task for the visit after this one."""
-    if outcome in _NOT_WORTH_ANOTHER_VISIT:
+def revisit_of(visit: Mapping[str, Any], memory: Memory) -> Task | None:
+    """The task for the visit after this one, which is given as its row of `fetches/`."""
+    # Imported pages have no depth, and were never ours to fetch.
+    if visit["depth"] is None or visit["outcome"] in _NOT_WORTH_ANOTHER_VISIT:
         return None
+    same = {name: visit[name] for name in ("url", "depth", "listing", "priority")}
     packed = msgspec.msgpack.encode(memory)
-    return Task(url, depth, referrer or "", listing=outcome == "listing", visit=visit + 1, memory=packed)
+    return Task(**same, referrer=visit["referrer"] or "", visit=visit["visit"] + 1, memory=packed)
 
 
 class Feedback:
@@ -52,15 +56,13 @@ def _links(result: Result, focus: str | None) -> list[Task]:
 
 def _next_visit(result: Result, unit: float) -> tuple[Task, float] | None:
     fetched, before = result.fetched, result.fetched.memory or Memory()
-    if fetched.depth is None:
-        return None
     now, belief = fetched.fetched_at.timestamp(), before.belief
     if before.checked_at:
         changed = result.memory.content_hash != before.content_hash
         belief = revisits.learn(belief, max(0.0, now - before.checked_at) / unit, changed)
     memory = replace(result.memory, checked_at=now, belief=belief)
-    task = revisit_of(fetched.url, result.outcome, fetched.depth, fetched.visit, fetched.referrer, memory)
+    task = revisit_of(asdict(fetched) | {"outcome": result.outcome}, memory)
     if task is None:
         return None
     wait = unit * revisits.interval(belief, leads_to_new_pages=task.listing or task.depth == 0)
-    return replace(task, priority=fetched.priority), now + wait - time.time()
+    return task, now + wait - time.time()

@@ -62,7 +62,6 @@ class Process(msgspec.Struct, frozen=True):
         analysers.submit([])
         sys.meta_path.insert(0, _NoPandas())
         from crawlstream.feedback import Feedback
-        from crawlstream.versions import queue_refresh
         from stream import sink
         from stream.duplicates.index import DuplicateIndex
         from stream.processor import Processor
@@ -75,6 +74,8 @@ class Process(msgspec.Struct, frozen=True):
         ):
             sink.prepare(folder, records=recipe.wrapper is not None)
             if crawl.refreshing and not self.backend.replay:
+                from crawlstream.versions import queue_refresh
+
                 queue_refresh(store, self.out)
                 latest.reload()
             feedback = Feedback(store, crawl)

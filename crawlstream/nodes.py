@@ -11,7 +11,7 @@ from crawlstream import history, seeding, seeds, status
 from crawlstream.cluster import Cluster
 from crawlstream.errors import CrawlstreamError
 from crawlstream.jobs import Job
-from crawlstream.output import open_folder
+from crawlstream.output import open_folder, refuse_foreign_rows
 from crawlstream.run import Run, require_out
 from crawlstream.settings import Settings
 from crawlstream.supervisor import Supervisor, fetch_jobs, process_jobs, processors_for
@@ -85,6 +85,7 @@ def _claim_output(cluster: Cluster, crawl: Crawl, out: str, replay: bool) -> str
         raise CrawlstreamError(
             "This crawl's log is trimmed as it is processed. Only `seed --keep-log` allows a replay."
         )
+    refuse_foreign_rows(out, crawl.log_id)
     folder, mark = open_folder(out), f"_commits/{crawl.log_id}-output"
     folder.create(mark, secrets.token_hex(4).encode())
     own = folder.read(mark).decode()

@@ -20,6 +20,14 @@ def open_folder(out: str) -> Folder:
     return S3Folder(out)
 
 
+def refuse_foreign_rows(out: str, log_id: str | None) -> None:
+    """Another crawl's rows would be written again under the same ids, since this crawl knows nothing of them."""
+    if any(not name.startswith(("0-schema", f"{log_id}-", ".")) for name in open_folder(out).names("fetches")):
+        raise CrawlstreamError(
+            f"{out} holds the output of another crawl, or of one whose state is gone. Choose another --out."
+        )
+
+
 def open_dataset(out: str, name: str) -> Any:
     """One of the output's datasets, as a `pyarrow.dataset.Dataset`."""
     from pyarrow import dataset, fs

@@ -12,7 +12,7 @@ from crawlstream import heartbeats, history, seeding, seeds, status
 from crawlstream.errors import CrawlstreamError, explained
 from crawlstream.jobs import Import, Job
 from crawlstream.local import Local
-from crawlstream.output import open_folder
+from crawlstream.output import open_folder, refuse_foreign_rows
 from crawlstream.settings import Settings
 from crawlstream.status import Status
 from crawlstream.supervisor import Supervisor, fetch_jobs, process_jobs, processors_for
@@ -103,6 +103,8 @@ def _opened(
             for name in store.notes(board):
                 store.post(board, name, b"", 0)
         existing = description.find(store)
+        if existing is None:
+            refuse_foreign_rows(local.out, None)
         was_done = existing is not None and status.read(store, local.log_writer(existing)).done
         shared = {"partitions": processors_for(settings)}
         crawl = seeding.establish(store, settings, trusted, shared, whole=whole, was_done=was_done)

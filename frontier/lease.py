@@ -62,6 +62,8 @@ class Lease:
         self.held_until = 0.0
         self.closing = False
         """No further task is to start."""
+        self.priority = 0
+        """Of the latest task. What the host's robots.txt names inherits it."""
         self.ration = Ration()
         self.is_blocked = False
         """By the operator."""
@@ -94,7 +96,7 @@ class Lease:
             return None
         stored = self._waiting.popleft()
         task = unpack(stored, self.host)
-        self._started[task] = stored
+        self._started[task], self.priority = stored, task.priority
         return task
 
     def refusal(self, task: Task) -> str | None:
@@ -123,7 +125,8 @@ class Lease:
         self.held_until = max(self.held_until, monotonic() + seconds)
 
     def learn_crawl_delay(self, origin: str, seconds: float) -> None:
-        if seconds:
+        """A delay beyond the longest pause is not waited for: the origin's URLs are refused instead."""
+        if 0 < seconds <= retries.LONGEST_PAUSE:
             self.state.crawl_delays[origin] = seconds
             self.on_news()
         else:
@@ -162,7 +165,8 @@ class Lease:
         elif not blames_origin and (failure.status or 0) >= 500:
             self._ease(2 * self.pause)
         if self.death(url) or not retries.url_has_tries_left(failure, attempts):
-            if blames_origin:
+            # A URL that is being revisited has its next visit coming anyway.
+            if blames_origin and not task.memory and not self.policy.revisit:
                 # Blocks are counted by host, so that the user knows whom to ask.
                 reason = f"{failure.reason} {self.host}" if failure.reason == retries.BLOCKED else UNREACHABLE
                 self.leave_out(task, reason, next_visit=True)

@@ -46,6 +46,8 @@ _COLUMNS = {
         "seconds": pa.float64(),
         "referrer": _TEXT,
         "depth": pa.int32(),
+        "priority": pa.int32(),
+        "listing": pa.bool_(),
         "visit": pa.int32(),
         "version": pa.int32(),
         "content_hash": _TEXT,

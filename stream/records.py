@@ -77,7 +77,9 @@ class Fetched(msgspec.Struct, frozen=True, kw_only=True):
     last_modified: str | None = None
     digest: str | None = None
     """Of a sitemap's or feed's entries, to tell whether they have changed."""
-    priority: int = 0
+    priority: Annotated[int, Meta(ge=-99, le=99)] = 0
+    listing: bool = False
+    """Known as a sitemap or feed, whatever came of this visit."""
     links: list[tuple[str, str]] = []
     """URLs with their anchor text. Only a focused crawl sends them, for the stream to rank and queue."""
     body: bytes = b""

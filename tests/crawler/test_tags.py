@@ -1,5 +1,6 @@
 """The fetcher's scan must find the links that a full parse finds."""
 
+import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
@@ -35,9 +36,14 @@ def test_the_scan_agrees_with_the_parser(text):
     assert found == {node.attributes["href"].partition("#")[0] for node in LexborHTMLParser(text).css("a[href]")}
 
 
-def test_markup_that_would_swamp_a_parser_still_gives_its_links():
-    bomb = "".join(f"<p><b x={number}>" for number in range(100_000))
-    assert tags.scan(f'{bomb}<a href="/end">')[0] == ["/end"]
+@pytest.mark.parametrize(
+    "piece", ["<p><b x={}>", "<script ", "<a ", "<a x=", "<a x='' ", "<meta ", "<", "<!", "<div></x>"]
+)
+def test_markup_that_would_take_hours_if_the_scan_were_quadratic(piece):
+    text = "".join(map(piece.format, range(400_000))) + 'x /><a href="/end">End</a>'
+    assert tags.scan(text)[0] == ["/end"]
+    assert "End" in tags.visible_text(text)
+    assert ("/end", "End") in tags.anchors(text, 9)
 
 
 def test_anchor_text_is_what_a_reader_sees():

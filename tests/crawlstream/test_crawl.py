@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import resource
+import shutil
 import signal
 import subprocess
 from datetime import UTC, datetime
@@ -61,6 +62,8 @@ def test_each_finished_url_has_a_row_and_status_agrees(serve, out):
     assert abs((datetime.now(UTC) - moved["fetched_at"]).total_seconds()) < 200
     status = json.loads(run("status", out, "--json").stdout)
     assert (status["done"], status["pages"], sum(status["outcomes"].values())) == (True, 2, 5)
+    shutil.rmtree(out / "_state")
+    assert_refused(run("crawl", web.url(), "--out", out), "state is gone")
 
 
 def test_raising_a_limit_goes_on_where_it_stopped(serve, out):

@@ -1,5 +1,6 @@
 """Priorities, focus and revisits, on one machine and on a cluster."""
 
+import gzip
 import itertools
 import secrets
 import signal
@@ -77,6 +78,25 @@ def test_a_refresh_adds_a_version_only_where_the_content_changed(serve, crawl, o
     assert [version for path, version in versions(out) if path in ("/edited", "/gone")] == [1, 2, 3, 1, 2]
     assert rows(out, "duplicates") == []
     assert web.hits()["/tagged"] == 3
+
+
+def test_a_silent_move_and_a_sitemap_that_failed_once_are_not_lost(serve, out):
+    def sitemap(path):
+        body = gzip.compress(f"<urlset><url><loc>{web.url(path)}</loc></url></urlset>".encode())
+        return Reply(body, headers={"Content-Type": "application/gzip"})
+
+    web = serve({"/": html(0), "/old": html(1)})
+    web.pages |= {"/robots.txt": Reply(f"Sitemap: {web.url('/map.gz')}"), "/map.gz": sitemap("/old")}
+    crawlstream.crawl(web.url(), out, delay=0, priority=2)
+    web.pages |= {"/map.gz": None, "/old": None, "/new": html(1)}
+    crawlstream.crawl(web.url(), out, delay=0, refresh=True)
+    assert crawlstream.latest_pages(out, "text")["text"].to_pylist() == [prose(0)]
+    web.pages["/map.gz"] = sitemap("/new")
+    crawlstream.crawl(web.url(), out, delay=0, refresh=True)
+    assert set(crawlstream.latest_pages(out, "text")["text"].to_pylist()) == {prose(0), prose(1)}
+    assert {row["priority"] for row in rows(out, "fetches")} == {2}
+    with pytest.raises(crawlstream.CrawlstreamError, match="no column 'txet'"):
+        crawlstream.latest_pages(out, ["txet"])
 
 
 def test_a_refresh_does_not_draw_on_the_page_limit(serve, out):

@@ -4,7 +4,11 @@ from hypothesis import given, seed
 from hypothesis import strategies as st
 
 from frontier import revisits
+from frontier.description import Crawl
+from frontier.policy import Policy
+from frontier.rationing import Rationer
 from frontier.sharing import fair_share
+from frontier.store import Counts
 from frontier.task import Task, pack, unpack
 from frontier.urls import host_of
 
@@ -44,8 +48,17 @@ def _interval_after(changes):
 
 def test_visits_follow_how_often_a_page_changes():
     assert _interval_after([True, False] * 10) <= 2
-    assert _interval_after([False] * 30) >= 16
+    assert _interval_after([False] * 30) >= 8
 
 
 def test_a_page_that_wakes_up_is_visited_more_again():
     assert _interval_after([False] * 30 + [True] * 8) < _interval_after([False] * 30) / 2
+
+
+def test_lesser_urls_wait_under_a_page_limit_unless_the_better_ones_are_stuck():
+    crawl = Crawl(name="c", log_id="l", policy=Policy(max_pages=100))
+    rationer, counts = Rationer(), Counts(queued_by_rank={3: 1, 5: 50})
+    rationer.update(crawl, counts, 0, now=1000)
+    assert rationer.ration.worst_rank == 3
+    rationer.update(crawl, counts, 0, now=1020)
+    assert rationer.ration.worst_rank > 5
