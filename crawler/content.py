@@ -6,13 +6,13 @@ from functools import partial
 import msgspec
 from msgspec.structs import replace
 
-from crawler import blocks, codings, listings, wishes
+from crawler import blocks, codings, listings, shells, wishes
 from crawler.kinds import GZIP, HTML, TEXT, XML, Wanted
 from crawler.links import Markup, anchor_texts, most_links, read_markup, read_refresh
 from crawler.listings import Entry
 from crawler.response import Response
 from crawler.settings import FetchSettings
-from frontier.retries import BLOCKED
+from frontier.retries import BLOCKED, SHELL
 from frontier.urls import key_of
 from stream.decode import Drop, decode, media_type
 from stream.records import PAGE
@@ -84,7 +84,7 @@ def _as_listing(response: Response, kind: str | None, wanted: Wanted) -> Content
 
 def _as_page(response: Response, kind: str, settings: FetchSettings, site_signals: tuple[str, ...]) -> Content:
     url, content_type = response.url, _retyped(response.content_type, kind)
-    markup, text, redirect = Markup(), "", None
+    markup, text, redirect, is_shell = Markup(), "", None, False
     anchors: Callable[[], dict[str, str]] = dict
     if kind == HTML and kind not in settings.media_types:
         encoding, text = decode(response.body, content_type, url)
@@ -92,11 +92,14 @@ def _as_page(response: Response, kind: str, settings: FetchSettings, site_signal
         anchors = partial(anchor_texts, text, markup.base, encoding)
         if blocks.is_block(response, text, len(markup.links)):
             raise Drop(BLOCKED)
+        is_shell = not response.is_rendered and shells.is_shell(text, len(markup.links))
         refresh = response.headers.get("refresh") or markup.refresh
         if refresh and (move := read_refresh(refresh, markup.base, encoding)) and key_of(move[1]) != key_of(url):
             markup.links.append(move[1])
             redirect = move[1] if move[0] <= _PROMPT_REFRESH else None
     asked = wishes.of_page(response.headers, markup.metas, site_signals)
+    if (asked.noindex or asked.nofollow) and settings.ignores_noindex(url):
+        asked = replace(asked, noindex=False, nofollow=False)
     links = markup.links[: most_links(markup.base)]
     if len(links) < len(markup.links):
         outcome = "too-many-links"
@@ -105,7 +108,7 @@ def _as_page(response: Response, kind: str, settings: FetchSettings, site_signal
     elif settings.skip_opted_out and not wishes.OPT_OUTS.isdisjoint(asked.signals):
         outcome = "opted-out"
     else:
-        outcome = PAGE
+        outcome = SHELL if is_shell else PAGE
     content = Content(
         outcome, content_type, links, markup.nofollow, markup.feeds, (), redirect, asked.signals, text, anchors
     )

@@ -20,7 +20,7 @@ class Host:
         lease.on_news = lambda: notify(self, True)
         self._visitor = Visitor(workplace, lease, site)
         self._renewed = asyncio.Event()
-        self._requesters = [Requester(workplace.network, lease, site.cookies) for _ in range(lease.concurrency)]
+        self._requesters = [Requester(workplace.network, lease, site.identity) for _ in range(lease.concurrency)]
         self._lanes = [asyncio.create_task(self._work(requester)) for requester in self._requesters]
         for lane in self._lanes:
             lane.add_done_callback(lambda _: notify(self, True))

@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from time import monotonic
+from typing import Any
 from urllib.parse import quote_from_bytes
 
 import aiohttp
@@ -17,7 +18,7 @@ from yarl import URL
 from crawler import blocks, codings, heads, listings
 from crawler.addresses import Addresses, PrivateAddress
 from crawler.kinds import Wanted
-from crawler.response import Response
+from crawler.response import NoConnection, Response
 from crawler.settings import FetchSettings
 from frontier.retries import Failure
 from stream.decode import Drop, media_type
@@ -69,7 +70,9 @@ class Client:
         self._large_bodies = [(size, asyncio.Semaphore(count)) for size, count in _LARGE_BODIES.items()]
         self._session = aiohttp.ClientSession(
             # No limit here: a node leases only the hosts it has room for, so no request waits for the pool.
-            connector=heads.Connector(limit=0, resolver=addresses, use_dns_cache=False, keepalive_timeout=12),
+            connector=_connector(
+                settings, addresses, limit=0, resolver=addresses, use_dns_cache=False, keepalive_timeout=12
+            ),
             headers={
                 "User-Agent": settings.user_agent,
                 "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
@@ -98,15 +101,22 @@ class Client:
         except (OSError, ValueError):
             return Failure("dns")
 
-    async def get(self, url: str, headers: Mapping[str, str], wanted: Wanted) -> Response | Failure:
-        started = monotonic()
+    async def get(
+        self, url: str, headers: Mapping[str, str], wanted: Wanted, data: bytes | None = None
+    ) -> Response | Failure:
+        """With `data`, the request is a POST."""
+        started, method = monotonic(), "GET" if data is None else "POST"
         try:
             async with (
                 asyncio.timeout(self._settings.timeout),
-                self._session.get(URL(url, encoded=True), headers=headers, allow_redirects=False) as reply,
+                self._session.request(
+                    method, URL(url, encoded=True), headers=headers, data=data, allow_redirects=False
+                ) as reply,
             ):
                 received = header_map(reply.raw_headers)
                 body, refused = await self._content(reply, received, wanted)
+        except NoConnection as error:
+            return Failure(str(error))
         except (aiohttp.ClientError, OSError, ValueError) as error:
             return Failure(_reason(error))
         if refused == "truncated":
@@ -186,6 +196,16 @@ class Client:
             for places in held:
                 places.release()
         return b"".join(chunks), size <= limit
+
+
+def _connector(settings: FetchSettings, addresses: Addresses, **options: Any) -> heads.Connector:
+    if not settings.proxy:
+        return heads.Connector(**options)
+    from crawler import proxies
+
+    # A proxy that hangs must leave time to try another.
+    pool = proxies.Pool(settings.proxy, min(_CONNECT_TIMEOUT, settings.timeout / 3))
+    return proxies.Connector(pool, addresses, **options)
 
 
 def _reason(error: Exception) -> str:

@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 from xxhash import xxh3_64_intdigest
 
 from crawler import warc
-from crawler.content import examine
+from crawler.content import LISTING, examine
 from crawler.kinds import Wanted
 from crawler.response import Response
 from crawler.settings import FetchSettings
@@ -61,7 +61,8 @@ def _is_known(file: Path, extra_types: Collection[str]) -> bool:
 def _as_noted(record: Fetched, note: ArchiveNote) -> Fetched:
     """A body that we did not archive cannot be judged again, so the crawl's verdict stands."""
     is_verdict = note.outcome != PAGE and not record.body
-    return replace(record, **asdict(note) | ({} if is_verdict else {"outcome": record.outcome}))
+    outcome = note.outcome if is_verdict else record.outcome
+    return replace(record, **asdict(note) | {"outcome": outcome, "listing": outcome == LISTING})
 
 
 def _record(

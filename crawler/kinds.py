@@ -42,12 +42,17 @@ class Wanted(msgspec.Struct, frozen=True):
     """The URL may be a sitemap, whatever type it is given."""
     first_bytes: int | None = None
     """Take any type, and cut a longer body here instead of refusing it."""
+    anything: bool = False
+    """Take any type, whole."""
 
     def by_type(self, content_type: str | None) -> bool:
         kind = media_type(content_type)
-        return kind in _READ or "/" not in kind or kind in self.extra_types or self.listing or bool(self.first_bytes)
+        is_any = self.listing or self.anything or bool(self.first_bytes)
+        return is_any or kind in _READ or "/" not in kind or kind in self.extra_types
 
     def by_start(self, start: bytes, content_type: str | None) -> bool:
+        if self.anything:
+            return True
         kind = self.kind(start, content_type)
         return kind in (HTML, TEXT, XML) or kind in self.extra_types or (kind == GZIP and self.listing)
 

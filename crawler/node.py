@@ -73,7 +73,12 @@ class Node:
         settings = self._settings
         rate_gate = RateGate(settings.max_rate) if settings.max_rate else None
         network = Network(settings, Client(settings, self._addresses), AddressGate(self._store), rate_gate)
-        workplace = Workplace(self._crawl.name, network, self._store, self._outbox, Recent(5000))
+        renderer = None
+        if settings.renders:
+            from crawler.rendering import Renderer
+
+            renderer = Renderer(network)
+        workplace = Workplace(self._crawl.name, network, self._store, self._outbox, Recent(5000), renderer)
         booking = asyncio.create_task(network.address_gate.run())
         try:
             while not should_stop():
@@ -92,6 +97,8 @@ class Node:
             booking.cancel()
             for host in self._hosts.values():
                 host.close(abort=True)
+            if renderer:
+                await renderer.close()
             await network.client.close()
 
     def _notify(self, host: Host, urgent: bool) -> None:
@@ -164,7 +171,7 @@ class Node:
     def _start(self, workplace: Workplace, lease: Lease) -> None:
         if expired := self._hosts.get(lease.host):
             expired.close(abort=True)
-        site = self._sites.get(lease.host) or Site()
+        site = self._sites.get(lease.host) or Site.of(lease.host, self._settings.access.get(lease.host))
         self._sites.put(lease.host, site)
         self._brief(lease)
         if lease.host in self._crawl.paused_hosts:

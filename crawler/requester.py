@@ -6,9 +6,9 @@ from time import monotonic
 import msgspec
 
 from crawler.blocks import is_blocking_error
-from crawler.cookies import Cookies
 from crawler.gates import AddressGate, RateGate, sleep_until
 from crawler.http import Client, retry_after
+from crawler.identity import Identity
 from crawler.kinds import Wanted
 from crawler.response import Response
 from crawler.settings import FetchSettings
@@ -31,30 +31,52 @@ class Network(msgspec.Struct, frozen=True):
 class Requester:
     """One request at a time to a leased host. A host has one of these, unless the user raised its concurrency."""
 
-    def __init__(self, network: Network, lease: Lease, cookies: Cookies) -> None:
+    def __init__(self, network: Network, lease: Lease, identity: Identity) -> None:
         self.in_flight = False
         self._network = network
         self._lease = lease
-        self._cookies = cookies
+        self._identity = identity
         self._last_response = lease.last_response
 
-    async def get(self, url: str, wanted: Wanted, conditions: dict[str, str] | None = None) -> Response | Failure:
-        lease, client = self._lease, self._network.client
-        address = await client.address(lease.host)
+    async def get(
+        self, url: str, wanted: Wanted, conditions: dict[str, str] | None = None, referrer: str = ""
+    ) -> Response | Failure:
+        """The answer holds no secret, so it is fit to be stored."""
+        identity = self._identity
+        if identity.mask is None:
+            return await self.send(url, wanted, conditions, referrer)
+        result = await self.send(identity.address(url, referrer), wanted, conditions, referrer)
+        return identity.mask.hide_in(result, url) if isinstance(result, Response) else result
+
+    async def send(
+        self, url: str, wanted: Wanted, headers: dict[str, str] | None, referrer: str = "", body: bytes | None = None
+    ) -> Response | Failure:
+        address = await self._network.client.address(self._lease.host)
         if isinstance(address, Failure):
             return address
         await self._wait_for_turn(address)
         self.in_flight = True
         try:
-            result = await client.get(url, self._headers(url) | (conditions or {}), wanted)
+            return await self._exchange(url, wanted, self._identity.headers(url, referrer) | (headers or {}), body)
         finally:
             self.in_flight = False
-            lease.responded()
-            self._last_response = lease.last_response
+
+    async def part(self, url: str, wanted: Wanted, headers: dict[str, str], body: bytes | None) -> Response | Failure:
+        """A part of a rendered page takes no pause, but it too must end within the lease."""
+        await self._wait_for_lease()
+        return await self._exchange(url, wanted, headers | self._identity.headers(url), body)
+
+    async def _exchange(
+        self, url: str, wanted: Wanted, headers: dict[str, str], body: bytes | None
+    ) -> Response | Failure:
+        try:
+            result = await self._network.client.get(url, headers, wanted, body)
+        finally:
+            self._lease.responded()
+            self._last_response = self._lease.last_response
         if isinstance(result, Failure):
             return result
-        if set_cookie := result.headers.get("set-cookie"):
-            self._cookies.take(url, set_cookie)
+        self._identity.take(result)
         if result.status in (408, 429) or result.status >= 500:
             reason = BLOCKED if is_blocking_error(result) else f"http-{result.status}"
             return Failure(reason, result.status, retry_after(result.headers))
@@ -72,16 +94,14 @@ class Requester:
             # Nothing may be awaited between these checks and the request.
             if self._lease_covers_request() and self._ready_at() <= monotonic():
                 return
-            while not self._lease_covers_request():  # noqa: ASYNC110 - only during an outage of the store
-                await asyncio.sleep(0.1)
+            await self._wait_for_lease()
+
+    async def _wait_for_lease(self) -> None:
+        while not self._lease_covers_request():  # noqa: ASYNC110 - only during an outage of the store
+            await asyncio.sleep(0.1)
 
     def _ready_at(self) -> float:
         return max(self._last_response + self._lease.pause, self._lease.held_until)
 
     def _lease_covers_request(self) -> bool:
         return monotonic() + self._network.settings.timeout < self._lease.valid_until
-
-    def _headers(self, url: str) -> dict[str, str]:
-        headers = self._network.settings.headers.get(self._lease.host, {})
-        cookie = self._cookies.header(url)
-        return {"Cookie": cookie, **headers} if cookie else headers

@@ -6,10 +6,14 @@ from http import HTTPStatus
 import msgspec
 
 _MAX_HEAD_BYTES = 64 * 1024
-_NOT_ARCHIVED = ("set-cookie", "set-cookie2")
+_NOT_ARCHIVED = ("set-cookie", "set-cookie2", "authorization", "authentication-info", "x-auth-token", "x-csrf-token")
 """They may hold a session, which is a credential."""
 _OF_TRANSFER = ("content-encoding", "transfer-encoding", "content-length")
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
+
+
+class NoConnection(Exception):
+    """Its argument is the failure's name."""
 
 
 class Response(msgspec.Struct, frozen=True):
@@ -22,6 +26,9 @@ class Response(msgspec.Struct, frozen=True):
     seconds: float | None = None
     refused: str | None = None
     """Why the body was not taken."""
+    is_rendered: bool = False
+    unmasked: "Response | None" = None
+    """As it came, where secrets have been taken out of this one. It is never stored."""
 
     @property
     def content_type(self) -> str | None:

@@ -8,7 +8,7 @@ from protego import Protego
 from crawler import wishes
 from crawler.response import Response
 from crawler.settings import PRODUCT_TOKEN
-from frontier.retries import BLOCKED, Failure
+from frontier.retries import BLOCKED, PROXY, Failure
 
 MAX_BYTES = 512 * 1024
 MAX_REDIRECTS = 5
@@ -68,7 +68,7 @@ def _content_signals(text: str, agent: str) -> wishes.PathRules:
 def interpret(result: Response | Failure) -> File | Failure:
     """A 4xx means that there are no rules. A 429, a 5xx or no answer means that we may not know them yet."""
     if isinstance(result, Failure):
-        if result.reason in ("dns", "connect", "tls", "private-address", BLOCKED):
+        if result.reason in ("dns", "connect", "tls", "private-address", PROXY, BLOCKED):
             return result
         return Failure(UNAVAILABLE, None, result.retry_after)
     if result.refused:

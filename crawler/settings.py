@@ -6,12 +6,11 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
+from crawler.access import Access, Render
+from frontier.urls import host_of
 from stream.records import MAX_BODY_BYTES
 
 PRODUCT_TOKEN = "crawlstream"
-
-_HeaderName = Annotated[str, Meta(pattern=r"^[\w-]+\Z")]
-_HeaderValue = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f]*\Z")]
 
 
 class FetchSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -29,8 +28,23 @@ class FetchSettings(msgspec.Struct, frozen=True, kw_only=True):
     warc: bool = False
     media_types: tuple[str, ...] = ()
     """Types to download besides HTML and text, because a processor has a handler for them."""
-    headers: dict[str, dict[_HeaderName, _HeaderValue]] = {}
-    """By host. They may hold secrets, so they stay on the node."""
+    access: dict[str, Access] = {}
+    proxy: tuple[str, ...] = ()
+    render: Render = "never"
+    browser: str | None = None
+
+    @property
+    def renders(self) -> bool:
+        return self.render != "never" or any(self.render_for(host) != "never" for host in self.access)
+
+    def render_for(self, host: str) -> Render:
+        if (own := self.access.get(host)) is None:
+            return self.render
+        return own.render or ("always" if own.steps else self.render)
+
+    def ignores_noindex(self, url: str) -> bool:
+        own = self.access.get(host_of(url)) if url.startswith("http") else None
+        return own is not None and own.ignore_noindex
 
     def __post_init__(self) -> None:
         for network in self.allow_network:

@@ -2,15 +2,18 @@
 
 import asyncio
 from datetime import UTC, datetime
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec.structs import replace
 
 from crawler import freshness
+from crawler.access import Access
+from crawler.account import LOGOUT, Account, is_logout, without_logouts
 from crawler.content import LISTING, Content, examine
-from crawler.cookies import Cookies
 from crawler.discovery import Discovery
+from crawler.identity import Identity
 from crawler.kinds import Wanted
 from crawler.outbox import Outbox
 from crawler.permission import KnownRobots, Permission
@@ -21,11 +24,14 @@ from frontier import scope, traps
 from frontier.admission import was_fetched
 from frontier.lease import Lease
 from frontier.policy import MAX_HOPS
-from frontier.retries import BLOCKED, LONGEST_PAUSE, Failure
+from frontier.retries import BLOCKED, LONGEST_PAUSE, SHELL, Failure
 from frontier.store import Store
 from frontier.task import Task
 from frontier.urls import host_of, key_of, resolve, target_of
 from stream.records import PAGE, UNCHANGED, Fetched, compress, page_id
+
+if TYPE_CHECKING:
+    from crawler.rendering import Renderer
 
 _POLL = 0.5
 
@@ -33,9 +39,15 @@ _POLL = 0.5
 class Site(msgspec.Struct):
     """What a node remembers of a host from one lease to the next. Losing it costs a few requests."""
 
+    identity: Identity
+    account: Account | None
     robots: KnownRobots = {}
-    cookies: Cookies = msgspec.field(default_factory=Cookies)
     watch: traps.Watch = msgspec.field(default_factory=traps.Watch)
+
+    @classmethod
+    def of(cls, host: str, access: Access | None) -> "Site":
+        identity = Identity(access)
+        return cls(identity, Account(host, identity) if identity.mask else None)
 
 
 class Workplace(msgspec.Struct, frozen=True):
@@ -47,12 +59,14 @@ class Workplace(msgspec.Struct, frozen=True):
     outbox: Outbox
     stored_ids: Recent[str, bool]
     """Pages that this node has just logged, so that a redirect and a link to one page cost one fetch."""
+    renderer: "Renderer | None"
 
 
 class Visitor:
     def __init__(self, workplace: Workplace, lease: Lease, site: Site) -> None:
         self._place = workplace
         self._lease = lease
+        self._site = site
         self._discovery = Discovery(lease, site.watch, workplace.outbox)
         self._outbox = workplace.outbox
         self._settings = workplace.network.settings
@@ -66,6 +80,8 @@ class Visitor:
             lease.finish(task)
         elif reason := lease.refusal(task):
             lease.leave_out(task, reason)
+        elif self._site.account and (task.depth or task.hops) and is_logout(task.url):
+            lease.leave_out(task, LOGOUT)
         elif task.rank > lease.ration.worst_rank:
             lease.postpone(task, _POLL)
         elif self._place.stored_ids.get(self._id(task)) or (lease.policy.focus and await self._is_spare_copy(task)):
@@ -92,8 +108,17 @@ class Visitor:
                 return self._lease.postpone(task, _POLL)
             if isinstance(result, Failure):
                 return self.fail(task, result, at)
-            first = first or result
             content = examine(result, wanted, self._settings, self._permission.signals(at.url))
+            if self._place.renderer and self._is_for_browser(content):
+                result = await self._render(self._place.renderer, result, requester)
+                if result is None:
+                    return self._lease.postpone(task, _POLL)
+                if isinstance(result, Failure):
+                    return self.fail(task, result, at)
+                content = examine(result, wanted, self._settings, self._permission.signals(at.url))
+            first = first or result
+            if self._site.account:
+                content = without_logouts(content)
             if conditions and result.status == 304:
                 content = Content(LISTING if task.listing else UNCHANGED)
             if content.outcome == BLOCKED:
@@ -103,6 +128,8 @@ class Visitor:
             if reference is None:
                 if at.listing and content.outcome != LISTING and content.html and not await self._is_wanted_page(at):
                     content = Content("not-a-listing", content.content_type)
+                if content.outcome == SHELL:
+                    return self._set_aside(task, at, result, content)
                 return self._arrive(task, first, at, result, content)
             if (url := resolve(reference, at.url)) is None:
                 return self.fail(task, Failure("bad-redirect", result.status), at)
@@ -128,7 +155,30 @@ class Visitor:
         is_unasked = self._settings.skip_opted_out and rules.tdm_rules is None
         if is_unasked and (failure := await self._permission.learn_reservations(at.url, rules, requester)):
             return failure
-        return await requester.get(at.url, wanted, conditions)
+        if (account := self._site.account) is None:
+            return await requester.get(at.url, wanted, conditions, at.referrer)
+        get = partial(requester.get, at.url, wanted, conditions, at.referrer)
+        return await account.fetch(at.url, get, requester, has_pages=self._lease.state.pages > 0)
+
+    def _is_for_browser(self, content: Content) -> bool:
+        if not content.html or content.redirect or content.outcome not in (PAGE, SHELL):
+            return False
+        render = self._settings.render_for(self._lease.host)
+        return render == "always" or (render == "auto" and content.outcome == SHELL)
+
+    async def _render(self, renderer: "Renderer", plain: Response, requester: Requester) -> Response | Failure | None:
+        rules = await self._permission.rules(plain.url, requester)
+        if rules is None or isinstance(rules, Failure):
+            return rules
+        result, account = await renderer.render(plain, rules, requester, self._site.identity), self._site.account
+        return account.checked(result, has_pages=self._lease.state.pages > 0) if account else result
+
+    def _set_aside(self, task: Task, at: Task, response: Response, content: Content) -> None:
+        """The row is the task's even after a redirect, so that the target's id is still free for the rendered page."""
+        self._discovery.follow(at, content)
+        target = at.url if at.url != task.url else None
+        self._record(task, SHELL, status=response.status, seconds=response.seconds, redirect_to=target)
+        self._lease.leave_out(task, SHELL, next_visit=True)
 
     async def _is_wanted_page(self, at: Task) -> bool:
         """Sitemaps and feeds are let in from beyond the scope. One that turns out to be a page is judged again."""
@@ -141,7 +191,7 @@ class Visitor:
     def _may_follow(self, task: Task, target: Task) -> bool:
         """False hands the target to the frontier, which knows the scope and what has been seen."""
         policy, host = self._lease.policy, self._lease.host
-        if host_of(target.url) != host:
+        if host_of(target.url) != host or (self._site.account and is_logout(target.url)):
             return False
         if key_of(target.url) == key_of(task.url):
             return True

@@ -70,6 +70,10 @@ class Options(TypedDict, total=False):
     warc: bool
     max_backlog_mb: int
     user_agent: str
+    cookies: AnyPath
+    proxy: str | Sequence[str]
+    render: Literal["never", "auto", "always"]
+    browser: str
     dns: Sequence[str]
     processes: int
     steps: Sequence[Step | str]

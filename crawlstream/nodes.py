@@ -7,7 +7,7 @@ from itertools import chain
 
 from msgspec.structs import replace
 
-from crawlstream import history, seeding, seeds, status
+from crawlstream import access, history, seeding, seeds, status
 from crawlstream.cluster import Cluster
 from crawlstream.errors import CrawlstreamError
 from crawlstream.jobs import Job
@@ -28,7 +28,7 @@ def seed(settings: Settings, typed: Sequence[str], progress: Callable[[int], Non
     """Returns how many URLs were read, and how many of them were new."""
     urls, authorizations = seeds.typed(settings.run.urls)
     for host in authorizations:
-        log.warning('Credentials for %s are not stored. Give the fetchers [hosts."%s"] headers instead.', host, host)
+        log.warning('Credentials for %s are not stored. Give the fetchers [hosts."%s"] basic instead.', host, host)
     cluster = Cluster(settings.run.name, settings.cluster)
     was_done = False
     if existing := cluster.check():
@@ -52,8 +52,11 @@ def seed(settings: Settings, typed: Sequence[str], progress: Callable[[int], Non
 
 
 def fetch(settings: Settings, *, until_done: bool) -> Run:
+    settings = access.prepared(settings, settings.run.urls)
     cluster = Cluster(settings.run.name, settings.cluster)
-    yield from _serve(cluster, cluster.join(), fetch_jobs(cluster, settings, settings.run.processes or 1), until_done)
+    crawl = cluster.join()
+    seeding.queue_shells(cluster.store(), crawl, settings)
+    yield from _serve(cluster, crawl, fetch_jobs(cluster, settings, settings.run.processes or 1), until_done)
 
 
 def process(settings: Settings, *, until_done: bool, replay: bool) -> Run:

@@ -6,9 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 from time import monotonic
 
-from msgspec.structs import replace
-
-from crawlstream import heartbeats, history, seeding, seeds, status
+from crawlstream import access, heartbeats, history, seeding, seeds, status
 from crawlstream.errors import CrawlstreamError, explained
 from crawlstream.jobs import Import, Job
 from crawlstream.local import Local
@@ -45,7 +43,7 @@ def crawl(
     """`typed` are the seeds that the user gave directly. Only their hosts may be on a private network."""
     with explained():
         local = Local(require_out(settings))
-        urls, authorizations = seeds.typed(settings.run.urls)
+        urls, settings = seeds.typed(settings.run.urls)[0], access.prepared(settings, settings.run.urls)
         from_file = seeds.from_file(settings.run.seeds) if settings.run.seeds else iter(())
         first = list(islice(from_file, 1))
         if not (has_seeds := bool(urls or first)) and (settings.run.seeds or not local.exists()):
@@ -65,7 +63,8 @@ def crawl(
                 retry_unreachable=was_done,
                 progress=progress,
             )
-            fetchers = fetch_jobs(local, with_authorizations(settings, authorizations), processors_for(settings))
+            seeding.queue_shells(store, crawl, settings)
+            fetchers = fetch_jobs(local, settings, processors_for(settings))
             yield from _until_done(local, settings, store, crawl, fetchers, lock)
 
 
@@ -81,13 +80,6 @@ def import_files(settings: Settings, paths: Sequence[Path]) -> Run:
                     f"{local.out} holds an unfinished crawl. Finish it, or import to another folder."
                 )
             yield from _until_done(local, settings, store, crawl, [Import(local, settings.fetch, files)], lock)
-
-
-def with_authorizations(settings: Settings, authorizations: dict[str, str]) -> Settings:
-    headers = dict(settings.fetch.headers)
-    for host, value in authorizations.items():
-        headers[host] = {"Authorization": value, **headers.get(host, {})}
-    return replace(settings, fetch=replace(settings.fetch, headers=headers))
 
 
 @contextmanager

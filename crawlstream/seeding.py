@@ -138,6 +138,11 @@ def let_back_in(store: Store, crawl: Crawl, *, retry_unreachable: bool) -> int:
     return queued
 
 
+def queue_shells(store: Store, crawl: Crawl, settings: Settings) -> None:
+    if (fetch := settings.fetch).renders:
+        Admission(store, crawl.policy).readmit_shells(lambda host: fetch.render_for(host) != "never")
+
+
 @contextmanager
 def feeding(store: Store) -> Iterator[Callable[[], None]]:
     """Keeps the crawl from counting as done, for as long as the yielded function keeps being called."""

@@ -66,7 +66,7 @@ def from_file(name: str) -> Iterator[str]:
         if "@" in written and not has_warned and ((parts := URL(written)).username or parts.password):
             has_warned = True
             log.warning(
-                "%s, line %d: credentials in a list are not used. Type that URL, or set its host's headers.",
+                "%s, line %d: credentials in a list are not used. Type that URL, or set basic for its host.",
                 label,
                 number,
             )

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_origin
 import msgspec
 from msgspec import Meta
 
+from crawler.access import Access
 from crawler.settings import FetchSettings
 from crawlstream.errors import CrawlstreamError
 from crawlstream.plugins import load_callable
@@ -51,6 +52,7 @@ class RunSettings(msgspec.Struct, frozen=True, kw_only=True):
     wrapper: str | None = None
     priority: Annotated[int, Meta(ge=-4, le=4)] = 0
     refresh: bool = False
+    cookies: str | None = None
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -71,9 +73,21 @@ _FIELDS = {
     field.name: field.type
     for group in (RunSettings, Policy, FetchSettings, StreamSettings, ClusterSettings)
     for field in msgspec.structs.fields(group)
-    if field.name not in ("headers", "media_types")
+    if field.name not in ("access", "media_types")
 } | {"steps": tuple[str, ...], "handlers": dict[str, str], "duplicates": str, "forget_after_days": float}
-_PATHS = ("out", "seeds", "wrapper", "model", "dictionary", "stop_words")
+_ACCESS_FORMS = {
+    "headers": 'each is a name and one line of text, like headers = {X-Key = "value"}',
+    "user_agent": "write one line of text",
+    "referer": "write an address, or true for the page that linked",
+    "basic": 'write basic = "me:${PASSWORD}"',
+    "bearer": 'write bearer = "${TOKEN}"',
+    "cookies": 'name a file, like cookies = "cookies.txt"',
+    "login": 'write login = {url = "https://...", fields = {name = "me", password = "${PASSWORD}"}}',
+    "ignore_noindex": "write true or false",
+    "render": "write never, auto or always",
+    "steps": 'each is one of {wait = ".css"}, {wait = 2}, {scroll = 5}, {click = ".css"}, {type = ".css", text = "a"}',
+}
+_PATHS = ("cookies", "out", "seeds", "wrapper", "model", "dictionary", "stop_words")
 
 
 def load(options: Mapping[str, Any]) -> Settings:
@@ -84,12 +98,12 @@ def load(options: Mapping[str, Any]) -> Settings:
     values = (_from_file(Path(config)) if config else {}) | _from_environment() | options
     values = {name: _shaped(name, value) for name, value in values.items()}
     handlers = {kind.lower(): load_callable(code) for kind, code in _table("handlers", values).items()}
-    hosts, headers = _per_host(values)
+    hosts, access = _per_host(values)
     duplicates = {field: values[name] for name, field in _DUPLICATE_NAMES.items() if name in values}
     return Settings(
         run=_convert(RunSettings, values),
         policy=_convert(Policy, values | {"hosts": hosts}),
-        fetch=_convert(FetchSettings, values | {"headers": headers, "media_types": list(handlers)}),
+        fetch=_convert(FetchSettings, values | {"access": access, "media_types": list(handlers)}),
         stream=_convert(StreamSettings, values),
         duplicates=_convert(DuplicateSettings, duplicates),
         cluster=_convert(ClusterSettings, values),
@@ -168,16 +182,26 @@ def _table(name: str, values: Mapping[str, Any]) -> dict[str, Any]:
     return dict(table)
 
 
-def _per_host(values: Mapping[str, Any]) -> tuple[dict[str, dict[str, Any]], dict[str, Any]]:
-    """Each host's policy, which goes to the store, and its headers, which stay on the node."""
+def _per_host(values: Mapping[str, Any]) -> tuple[dict[str, dict[str, Any]], dict[str, Access]]:
+    """Each host's policy, which goes to the store, and its access, which stays on the node."""
+    access: dict[str, Access] = {}
     hosts: dict[str, dict[str, Any]] = {}
     tables = _table("hosts", values)
     for name in tables:
         own = {key.replace("-", "_"): value for key, value in _table(name, tables).items()}
-        if nested := next((key for key, value in own.items() if key != "headers" and isinstance(value, dict)), None):
+        if nested := next(
+            (key for key, value in own.items() if key not in _ACCESS_FORMS and isinstance(value, dict)), None
+        ):
             raise CrawlstreamError(f'A host with dots needs quotes, like [hosts."{name}.{nested}"].')
-        _check_names(own, [*HostPolicy.__struct_fields__, "headers"], f' under [hosts."{name}"]')
-        hosts[host_named(name)] = own
+        _check_names(own, [*HostPolicy.__struct_fields__, *_ACCESS_FORMS], f' under [hosts."{name}"]')
+        host = host_named(name)
+        if private := {key: own.pop(key) for key in _ACCESS_FORMS if key in own}:
+            if host in access:
+                raise CrawlstreamError(f"Two tables set how to get into {host}. Merge them into one.")
+            access[host] = _access(
+                host, private | {"scheme": name.partition("://")[0].lower() if "://" in name else ""}
+            )
+        hosts[host] = own
     for entry in values.get("host_concurrency", ()):
         name, _, count = entry.rpartition("=")
         if not name and not values.get("urls"):
@@ -186,7 +210,16 @@ def _per_host(values: Mapping[str, Any]) -> tuple[dict[str, dict[str, Any]], dic
             hosts.setdefault(host, {})["concurrency"] = count
     for host in map(host_named, values.get("allow_traps", ())):
         hosts.setdefault(host, {})["allow_traps"] = True
-    return hosts, {host: own.pop("headers") for host, own in hosts.items() if "headers" in own}
+    return hosts, access
+
+
+def _access(host: str, values: Mapping[str, Any]) -> Access:
+    try:
+        return msgspec.convert(values, Access)
+    except msgspec.ValidationError as error:
+        # The error's own words could quote a secret.
+        name = re.split(r"[\[`.]", str(error).partition("`$.")[2])[0]
+        raise CrawlstreamError(f"Bad setting {name!r} for {host}: {_ACCESS_FORMS.get(name, 'check it')}.") from None
 
 
 def _convert(group: type[S], values: Mapping[str, Any]) -> S:
@@ -203,8 +236,6 @@ def _plainly(problem: str, group: type[msgspec.Struct], name: str) -> str:
     if problem.startswith("Invalid enum"):
         kind = next(field.type for field in msgspec.structs.fields(group) if field.name == name)
         return f"{problem.removeprefix('Invalid enum value ')} is not one of {', '.join(kind.__args__)}."
-    if name == "headers":
-        return 'each is a name and one line of text, like headers = {X-Key = "value"}.'
     if name == "name":
         return "use letters, digits, hyphens and underscores."
     for jargon, words in ((" | null", ""), ("`float`", "a number"), ("`int`", "a whole number"), ("`str`", "text")):

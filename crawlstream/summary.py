@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from crawlstream.status import Status
 from frontier.lease import UNREACHABLE
+from frontier.retries import LOGIN_FAILED, SHELL
 from stream.records import DUPLICATE, PAGE, UNCHANGED
 
 _UNREMARKABLE = (PAGE, DUPLICATE, UNCHANGED, "redirect", "listing")
@@ -24,11 +25,16 @@ _ADVICE = {
     "scope": "the links lead out of scope. Widen it with --scope.",
     "no-text": "the pages have no text.",
     "opted-out": "the site reserves its pages from AI use or text mining, and skip_opted_out is set.",
-    "noindex": "the pages ask not to be indexed.",
+    "noindex": "the pages ask not to be indexed. For a site that you log in to, see ignore_noindex.",
     "unsupported-type": "the content is neither HTML nor text. Register a handler for its type.",
     "too-large": "the content is larger than max_bytes. Raise that setting.",
     "step-error": "a step raised an error, as the warnings show. Mend it, and crawl into a new folder.",
-    "http-401": "the site wants a login. Put credentials in the URL, or headers in the config file.",
+    SHELL: "the pages are empty until their scripts run. Install the browser extra, and add --render auto.",
+    LOGIN_FAILED: "the site did not let us in, as the warning says. Mend the login, and run this again.",
+    "login-page": "the site shows its login form in place of the pages. Check that the account may see them.",
+    "proxy": "no proxy would connect, as the warnings say. Mend them, and run this again.",
+    "render-failed": "the browser crashed, hung or did not start. See any warning above, or raise --timeout.",
+    "http-401": "the site wants a login. Put credentials in the URL, or under its host in the config file.",
     "http-403": "the site refuses us (HTTP 403). Ask its owner for access.",
     "http-404": "the server has no such page (HTTP 404). Check the URL.",
 }
@@ -48,7 +54,7 @@ def progress(now: Status, rate: float) -> str:
 
 
 def table(now: Status) -> list[tuple[str, str]]:
-    left_out = {reason: count for reason, count in now.left_out.items() if reason != UNREACHABLE}
+    left_out = {reason: count for reason, count in now.left_out.items() if reason not in (UNREACHABLE, SHELL)}
     waiting = {"queued": now.queued, "to retry": now.retrying, "in the log": now.uncommitted}
     rows = [
         ("Pages", f"{now.pages:,}"),
@@ -73,6 +79,13 @@ def hints(now: Status) -> list[str]:
         found.append(f"The limit of {now.max_pages:,} pages was reached. Raise --max-pages to go on.")
     if now.done and (unreachable := now.left_out.get(UNREACHABLE)):
         found.append(f"{unreachable:,} URL(s) could not be reached. The same command tries them again.")
+    if shells := now.left_out.get(SHELL):
+        found.append(
+            f"{shells:,} page(s) looked like empty JavaScript shells. To get them, install Chromium and the browser "
+            "extra, and run the same crawl or fetch with --render auto."
+        )
+    if now.outcomes.get(LOGIN_FAILED) and now.left_out.get(UNREACHABLE):
+        found.append("A login failed, which stopped its host. The fetcher's warning says why.")
     if any(reason.startswith("trap ") for reason in now.left_out):
         found.append("Some URLs looked endless and were cut. --allow-traps HOST lets a host's through.")
     if any(reason.startswith("blocked ") for reason in now.left_out):

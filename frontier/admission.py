@@ -1,7 +1,7 @@
 """Decides which URLs enter the frontier."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
@@ -9,6 +9,7 @@ from xxhash import xxh3_64_intdigest
 from frontier import scope
 from frontier.lease import UNREACHABLE
 from frontier.policy import Policy
+from frontier.retries import SHELL
 from frontier.store import Entry, Store
 from frontier.task import Task, pack, unpack
 from frontier.urls import host_of, key_of
@@ -47,9 +48,18 @@ class Admission:
 
     def reconsider(self, *, rules_changed: bool, retry_unreachable: bool) -> int:
         """Queues URLs that were left out and are now wanted. Returns how many."""
+        verdicts = {UNREACHABLE: retry_unreachable, SHELL: False}
+        return self._readmit(lambda entry: verdicts.get(entry.left_out, rules_changed))
+
+    def readmit_shells(self, can_render: Callable[[str], bool]) -> None:
+        """Queues the pages that waited for a browser, on the hosts that now have one."""
+        if self._store.counts().left_out.get(SHELL):
+            self._readmit(lambda entry: entry.left_out == SHELL and can_render(entry.host))
+
+    def _readmit(self, is_candidate: Callable[[Entry], bool]) -> int:
         queued = 0
         for batch in self._store.left_out():
-            batch = [e for e in batch if (retry_unreachable if e.left_out == UNREACHABLE else rules_changed)]
+            batch = list(filter(is_candidate, batch))
             verdicts = self._judge([unpack(entry.task, entry.host) for entry in batch])
             wanted = [replace(old, left_out="") for old, new in zip(batch, verdicts, strict=True) if not new.left_out]
             queued += self._store.add(wanted, readmit=True)

@@ -8,6 +8,11 @@ LONGEST_PAUSE = 3600.0
 """A host that asks for more than this, by Crawl-delay or Retry-After, is left alone."""
 
 BLOCKED = "blocked"
+LOGIN_FAILED = "login-failed"
+PROXY = "proxy"
+RENDER_FAILED = "render-failed"
+SHELL = "needs-javascript"
+"""Marks pages that are empty without a browser. They have a row in `fetches/`, and are queued again for one."""
 
 
 class Failure(msgspec.Struct, frozen=True):
@@ -26,6 +31,9 @@ class _Rule(msgspec.Struct, frozen=True):
 
 _RULES = {
     "private-address": _Rule(1, 1),
+    LOGIN_FAILED: _Rule(1, 1),
+    PROXY: _Rule(5, 4),
+    RENDER_FAILED: _Rule(2),
     "dns": _Rule(5, 3),
     "connect": _Rule(5, 4),
     "tls": _Rule(3, 2),
@@ -58,6 +66,8 @@ def url_has_tries_left(failure: Failure, attempts: int) -> bool:
 
 
 def origin_is_dead(failure: Failure, failures: int, has_served: bool) -> bool:
+    if failure.reason == LOGIN_FAILED:
+        return True
     limit = _PROVEN_ORIGIN_TRIES if has_served else _rule(failure).origin_tries
     return failures >= limit or failure.retry_after > LONGEST_PAUSE
 

@@ -40,6 +40,12 @@ Timeout = Annotated[float | None, Option(metavar="SECONDS", help="The limit for 
 Connections = Annotated[int | None, Option(metavar="N", help="Hosts at once in each fetcher. [default: 2000]")]
 MaxRate = Annotated[float | None, Option(metavar="N", help="At most this many requests a second from this machine.")]
 SkipOptedOut = Annotated[bool | None, Option("--skip-opted-out", help="Leave out pages reserved from AI or mining.")]
+Cookies = Annotated[str | None, Option(metavar="FILE", help="A cookies.txt file, for the hosts of the typed URLs.")]
+Proxy = Annotated[list[str] | None, Option(metavar="URL", help="An HTTP or SOCKS5 proxy. Repeat it for a pool.")]
+Render = Annotated[
+    str | None, Option(metavar="never|auto|always", help="Run pages' scripts; auto: only empty ones. [default: never]")
+]
+Browser = Annotated[str | None, Option(metavar="FILE", help="The Chromium to render with. [default: from PATH]")]
 Warc = Annotated[bool | None, Option("--warc", help="Also archive the responses, in DIR/warc.")]
 
 Processes = Annotated[int | None, Option(metavar="N", help="Cores to use. [default: all]")]

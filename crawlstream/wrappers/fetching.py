@@ -8,11 +8,11 @@ from crawler import robots
 from crawler.addresses import Addresses
 from crawler.gates import sleep_until
 from crawler.http import Client
+from crawler.identity import Identity
 from crawler.kinds import Wanted
 from crawler.response import Response
-from crawlstream import seeds
+from crawlstream import access, seeds
 from crawlstream.errors import CrawlstreamError
-from crawlstream.run import with_authorizations
 from crawlstream.settings import Settings, load
 from frontier.retries import Failure
 from frontier.urls import host_of, origin_of, resolve
@@ -27,8 +27,7 @@ _MENDS = {
 
 
 def fetch_pages(typed: Sequence[str], options: Mapping[str, object]) -> list[Response]:
-    urls, authorizations = seeds.typed(typed)
-    return asyncio.run(_fetch_all(urls, with_authorizations(load(options), authorizations)))
+    return asyncio.run(_fetch_all(seeds.typed(typed)[0], access.prepared(load(options), typed)))
 
 
 async def _fetch_all(urls: Sequence[str], settings: Settings) -> list[Response]:
@@ -88,7 +87,7 @@ class _Fetcher:
             return Failure("crawl-delay")
         if host in self._last_response:
             await sleep_until(self._last_response[host] + max(asked, self._settings.policy.delay_for(host)))
-        result = await self._client.get(url, self._settings.fetch.headers.get(host, {}), wanted)
+        result = await self._client.get(url, Identity(self._settings.fetch.access.get(host)).headers(url), wanted)
         self._last_response[host] = monotonic()
         if isinstance(result, Response) and (result.status in (408, 429) or result.status >= 500):
             return Failure(f"HTTP {result.status}", result.status)

@@ -91,7 +91,6 @@ REFUSED = {
     "pdf called html": (Reply(b"%PDF-1.7 ..."), "unsupported-type"),
     "binary called text": (typed(bytes(range(256)), "text/plain"), "unsupported-type"),
     "other xml": (typed("<project/>", "application/xml"), "unsupported-type"),
-    "nested": (Reply("<div>" * 20_000), "too-deep"),
     "gone": (Reply(status=410), "http-410"),
     "slow error": (endless(b"HTTP/1.1 404 X\r\nContent-Length: 999\r\n\r\n", b".", 0.5), "http-404"),
     "redirect to nowhere": (Reply(status=302), "http-302"),

@@ -8,8 +8,7 @@ import msgspec
 import uvloop
 
 from crawler.node import Node
-from crawlstream import seeding, seeds, status
-from crawlstream.run import with_authorizations
+from crawlstream import access, seeding, seeds, status
 from crawlstream.settings import load
 from frontier.sqlite import SqliteStore
 from frontier.urls import host_of
@@ -46,7 +45,7 @@ def crawl(*typed, names=None, listed=(), **options):
     dns = Dns(names or {})
     try:
         settings = load({"delay": 0, "dns": [dns.address], **options})
-        urls, authorizations = seeds.typed(typed)
+        urls = seeds.typed(typed)[0]
         store, log = SqliteStore(_memory()), SqliteLog(_memory(), 1, [0])
         crawl = seeding.establish(store, settings, set(map(host_of, urls)), {"partitions": 1}, whole=True)
         seeding.sow(store, crawl, [*urls, *listed], retry_unreachable=False, progress=lambda _: None)
@@ -56,7 +55,7 @@ def crawl(*typed, names=None, listed=(), **options):
             assert time.monotonic() < give_up, "the crawl did not end"
             return status.is_idle(crawl, store.counts())
 
-        uvloop.run(Node("test", with_authorizations(settings, authorizations).fetch, store, log).run(is_done))
+        uvloop.run(Node("test", access.prepared(settings, typed).fetch, store, log).run(is_done))
     finally:
         dns.close()
     records = []

@@ -21,7 +21,7 @@ def test_config_files_as_people_save_them(tmp_path, encoding):
     settings = load({"config": tmp_path / "c.toml"})
     assert (settings.policy.max_pages, settings.policy.exclude, settings.fetch.skip_opted_out) == (5, ("登录",), True)
     assert settings.policy.delay_for("www.example.test") == 9
-    assert settings.fetch.headers == {"www.example.test": {"X-Key": "secret"}}
+    assert settings.fetch.access["www.example.test"].headers == {"X-Key": "secret"}
     assert "secret" not in repr(settings.policy)
 
 

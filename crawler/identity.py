@@ -1,0 +1,84 @@
+"""Who we are to one host: the headers and cookies that its requests carry."""
+
+import logging
+import re
+
+from crawler.access import Access
+from crawler.cookies import Cookies
+from crawler.masking import Mask
+from crawler.response import Response
+from frontier.urls import host_of, origin_of
+
+log = logging.getLogger(__name__)
+
+_PUBLIC_HEADER = re.compile(r"accept.*|user-agent|referer|origin|from|dnt|x-requested-with|sec-.*", re.IGNORECASE)
+_TOKEN_COOKIE = re.compile(r'^\s*+([^=;\s]++)\s*+=\s*+"?(?!/|http|%2F)([^;"\s]{12,})', re.MULTILINE)
+_SESSION_NAME = re.compile(r"sess|sid\b|token|auth|jwt", re.IGNORECASE)
+
+
+def is_public(header: str) -> bool:
+    return _PUBLIC_HEADER.fullmatch(header) is not None
+
+
+class Identity:
+    def __init__(self, access: Access | None = None) -> None:
+        self.access = access
+        self.mask: Mask | None = None
+        """Only a host that is given credentials has one."""
+        self.is_logging_in = False
+        self._cookies = Cookies()
+        self._unloaded = list(access.jar) if access else []
+        self._session_cookies: set[str] = set()
+        self._has_warned = False
+        if access and (access.login or access.jar or not all(map(is_public, access.headers))):
+            self.mask = Mask()
+            for name, value in access.secrets.items():
+                self.mask.add(name, value)
+            self._note_sessions("\n".join(access.jar), surely=True)
+
+    def may_confide(self, url: str) -> bool:
+        return url.startswith("https:") or (self.access is not None and self.access.scheme == "http")
+
+    def address(self, url: str, referrer: str) -> str:
+        """The URL to send, for one that may have been masked. Another host's link cannot ask for a secret."""
+        is_own = referrer and host_of(referrer) == host_of(url)
+        return self.mask.reveal(url) if self.mask and is_own and self.may_confide(url) else url
+
+    def headers(self, url: str, referrer: str = "") -> dict[str, str]:
+        access = self.access
+        while self._unloaded:
+            self._cookies.take(url, self._unloaded.pop())
+        headers = {"Cookie": cookie} if (cookie := self._cookies.header(url)) else {}
+        if access is None:
+            return headers
+        if access.referer is True and referrer and (url.startswith("https:") or referrer.startswith("http:")):
+            headers["Referer"] = referrer if host_of(referrer) == host_of(url) else f"{origin_of(referrer)}/"
+        headers |= access.headers
+        if self.mask is None or self.may_confide(url):
+            return headers
+        if not self._has_warned:
+            self._has_warned = True
+            log.warning(
+                'Credentials for %s are not sent over plain HTTP. To allow that, name its table [hosts."http://%s"].',
+                *[host_of(url)] * 2,
+            )
+        return {name: value for name, value in headers.items() if is_public(name)}
+
+    def take(self, response: Response) -> None:
+        if set_cookie := response.headers.get("set-cookie"):
+            self._cookies.take(response.url, set_cookie)
+            self._note_sessions(set_cookie, surely=self.is_logging_in)
+
+    def forget_session(self) -> None:
+        self._cookies = Cookies()
+        self._unloaded = list(self.access.jar) if self.access else []
+
+    def _note_sessions(self, set_cookie: str, *, surely: bool) -> None:
+        """Other cookies hold such things as the last page seen, which must stay as it is in links."""
+        if self.mask is None:
+            return
+        for name, value in _TOKEN_COOKIE.findall(set_cookie):
+            is_new = (surely or _SESSION_NAME.search(name)) and len(self._session_cookies) < 30
+            if is_new or name in self._session_cookies:
+                self._session_cookies.add(name)
+                self.mask.add(f"cookie {name}", value)
