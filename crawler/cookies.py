@@ -1,6 +1,8 @@
 """The cookies of one host."""
 
 import re
+from contextlib import suppress
+from http.cookies import CookieError
 
 from aiohttp import CookieJar
 from yarl import URL
@@ -33,3 +35,8 @@ class Cookies:
             self._jar = CookieJar(unsafe=True, quote_cookie=False)
             self._jar.update_cookies(kept, URL(url, encoded=True))
         self._jar.update_cookies_from_headers(usable, URL(url, encoded=True))
+        if '"' in set_cookie:
+            # The jar would drop a value's quotes, which browsers send back.
+            for cookie in self._jar:
+                with suppress(CookieError):
+                    cookie.set(cookie.key, cookie.coded_value, cookie.coded_value)

@@ -1,12 +1,14 @@
 """Reads the cookies.txt files that browsers' extensions, curl and wget write."""
 
+import re
 import time
 from pathlib import Path
 
 from crawlstream.errors import CrawlstreamError
 from stream.textfile import read_text
 
-_FLAGS = ("TRUE", "FALSE")
+_FLAGS = {"TRUE", "FALSE"}
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
 def read(path: Path, host: str) -> tuple[str, ...]:
@@ -30,6 +32,8 @@ def read(path: Path, host: str) -> tuple[str, ...]:
         if 0 < float(expiry or 0) < time.time():
             expired += 1
             continue
+        if _CONTROL.search(name + value):
+            raise CrawlstreamError(f"{path}, line {number} has a control character in its cookie. Export it again.")
         cookie = f"{name}={value}; Path={folder}{'; Secure' if secure.upper() == 'TRUE' else ''}"
         # Headers are held as Latin-1.
         cookies.append(cookie.encode().decode("latin-1"))
@@ -41,4 +45,4 @@ def read(path: Path, host: str) -> tuple[str, ...]:
 
 def _is_sound(fields: list[str]) -> bool:
     is_time = (fields[4] or "0").removeprefix("-").replace(".", "", 1).isdecimal()
-    return is_time and fields[1].upper() in _FLAGS and fields[3].upper() in _FLAGS
+    return is_time and {fields[1].upper(), fields[3].upper()} <= _FLAGS

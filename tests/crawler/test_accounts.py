@@ -90,7 +90,7 @@ def test_a_cookie_file_lets_the_crawl_in_and_the_crawl_stays_in(serve, tmp_path)
     lines = [
         "# Netscape HTTP Cookie File",
         "#HttpOnly_127.0.0.1\tFALSE\t/\tFALSE\t0\tsession\tabcdefghijklmnop",
-        "127.0.0.1\tFALSE\t/a\tFALSE\t0\tnarrow\t1",
+        '127.0.0.1\tFALSE\t/a\tFALSE\t0\tnarrow\t"1|2"',
         "127.0.0.1\tFALSE\t/\tTRUE\t0\tsecure\t1",
         "127.0.0.1\tFALSE\t/\tFALSE\t5\texpired\t1",
         ".other.test\tTRUE\t/\tFALSE\t0\tforeign\t1",
@@ -104,7 +104,7 @@ def test_a_cookie_file_lets_the_crawl_in_and_the_crawl_stays_in(serve, tmp_path)
     assert set(web.hits()) == set(result.outcomes)
     assert result.left_out == {"logout": 2, "nofollow": 1}
     assert sent(web, "cookie")["/"] == "session=abcdefghijklmnop"
-    assert set(sent(web, "cookie")["/a"].split("; ")) == {"session=abcdefghijklmnop", "narrow=1"}
+    assert set(sent(web, "cookie")["/a"].split("; ")) == {"session=abcdefghijklmnop", 'narrow="1|2"'}
 
 
 @pytest.mark.parametrize(
@@ -113,6 +113,7 @@ def test_a_cookie_file_lets_the_crawl_in_and_the_crawl_stays_in(serve, tmp_path)
         ('[{"name": "hush"}]', "line 1 is not a cookie"),
         ("b.test\tFALSE\t/\tFALSE\t0\tname\thush", "no cookie for a.test"),
         ("a.test\tFALSE\t/\tFALSE\t1\tname\thush", "only expired"),
+        ("a.test\tFALSE\t/\tFALSE\t0\tname\thush\0", "line 1 has a control character"),
     ],
 )
 def test_an_unusable_cookie_file_is_explained(tmp_path, text, message):
