@@ -9,7 +9,7 @@ import faust
 
 name = os.environ.get("CRAWLSTREAM_NAME", "default")
 kafka = os.environ.get("CRAWLSTREAM_KAFKA", "127.0.0.1:9092")
-app = faust.App(f"{name}.topic-counts", broker=f"kafka://{kafka}", topic_partitions=4, worker_redirect_stdouts=False)
+app = faust.App(f"{name}.topic-counts", broker=f"kafka://{kafka}", topic_partitions=4)
 
 pages = app.topic(f"{name}.pages.classified", value_serializer="json")
 topics = app.topic(f"{name}.topic-counts.topics", value_type=str, internal=True)
@@ -28,7 +28,7 @@ async def route(stream):
 async def count(stream):
     async for topic in stream:
         counts[topic] += 1
-        print(f"{topic} {counts[topic].current()}", flush=True)
+        print(f"{topic}: {counts[topic].current()} this minute", flush=True)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import shutil
 import signal
@@ -26,6 +27,7 @@ from tests.web import Reply, Web, html, redirect, tree
 
 ROOT = Path(__file__).parents[2]
 SCHEMA = json.loads((ROOT / "docs/classified.schema.json").read_text())
+COUNT = re.compile(r"(\w+): (\d+) this minute")
 SPORT = "The striker scored a late goal, and the team won the football match and the league championship this season."
 FOOD = "把白菜和猪肉切碎，加入酱油和香油搅拌均匀，包成饺子放入锅中煮熟，这道家常美食非常好吃。"
 
@@ -123,7 +125,7 @@ def test_tail_filters_by_topic_and_language(finished):
 @contextmanager
 def example(*arguments, **options):
     command = [sys.executable, ROOT / "examples" / arguments[0], *arguments[1:]]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options) as process:
         try:
             yield process.stdout
         finally:
@@ -133,16 +135,18 @@ def example(*arguments, **options):
 def test_the_consumer_example(finished):
     cluster, out, _ = finished
     with example("consumer.py", cluster[3], cluster[-1]) as lines:
-        assert {line.split()[0] for line in islice(lines, 4)} == {row["id"] for row in rows(out)}
+        assert {line.split()[0] for line in islice((line for line in lines if "http" in line), 4)} == {
+            row["id"] for row in rows(out)
+        }
 
 
 def test_the_faust_example(finished, tmp_path):
     cluster, out, _ = finished
     env = os.environ | {"CRAWLSTREAM_KAFKA": cluster[3], "CRAWLSTREAM_NAME": cluster[-1]}
     with example("topic_counts.py", "--quiet", "worker", "--without-web", env=env, cwd=tmp_path) as lines:
-        counted = [line.split() for line in islice((line for line in lines if line.strip()[-1:].isdigit()), 4)]
+        counted = [found.groups() for found in islice(filter(None, map(COUNT.search, lines)), 4)]
     assert Counter(topic for topic, _ in counted) == Counter(row["topic"] or "unknown" for row in rows(out))
-    assert ["sports", "1"] in counted
+    assert ("sports", "1") in counted
 
 
 def test_a_kept_log_is_replayed_into_a_new_folder_only_when_asked(finished, out, tmp_path):
