@@ -68,7 +68,6 @@ class Visitor:
         self._lease = lease
         self._site = site
         self._discovery = Discovery(lease, site.watch, workplace.outbox)
-        self._has_fetched = False
         self._outbox = workplace.outbox
         self._settings = workplace.network.settings
         self._permission = Permission(lease, site.robots, workplace.store, workplace.outbox)
@@ -84,12 +83,10 @@ class Visitor:
         elif self._site.account and (task.depth or task.hops) and is_logout(task.url):
             lease.leave_out(task, LOGOUT)
         elif task.rank > lease.ration.worst_rank:
-            # If we have been busy, the better URL may be this host's own, and the next lease will show it.
-            lease.postpone(task, 0.0 if self._has_fetched else _POLL)
+            lease.postpone(task, min(_POLL, max(lease.pause, _POLL / 5)))
         elif self._place.stored_ids.get(self._id(task)) or (lease.policy.focus and await self._is_spare_copy(task)):
             lease.finish(task)
         else:
-            self._has_fetched = True
             await self._fetch(task, requester)
 
     def fail(self, task: Task, failure: Failure, at: Task | None = None) -> None:

@@ -4,7 +4,6 @@ CRAWLSTREAM_KAFKA=127.0.0.1:9092 CRAWLSTREAM_NAME=news python examples/topic_cou
 """
 
 import os
-import sys
 
 import faust
 
