@@ -48,7 +48,8 @@ def latency(options: Namespace) -> None:
     """From a response to its classified message, at 100 pages a second."""
     with web.serving(web.made_up(40)) as served, servers() as running, scratch() as out, ExitStack() as stack:
         cluster = running.new_crawl()
-        measure([*CRAWLSTREAM, "seed", served.url(web.address(999), "/39"), "--max-depth", 0, *cluster])
+        first = web.address(999)
+        measure([*CRAWLSTREAM, "seed", served.url(first), "--exclude", first, *cluster])
         topic = f"{cluster[-1]}.pages.classified"
         consumer = KafkaConsumer(
             topic, bootstrap_servers=cluster[3], auto_offset_reset="earliest", consumer_timeout_ms=60_000
@@ -58,12 +59,11 @@ def latency(options: Namespace) -> None:
         _start(stack, "process", "--out", out, *cluster)
         # One page first, so that the nodes are up when the clock starts.
         next(consumer)
-        measure([*CRAWLSTREAM, "seed", "--max-depth", 99, *cluster])
         _seed(served, 100, cluster, 1)
         delays = []
         for message in consumer:
             delays.append(time.time() - datetime.fromisoformat(json.loads(message.value)["fetched_at"]).timestamp())
-            if len(delays) == 3900:
+            if len(delays) == 4000:
                 break
     cuts = quantiles(delays, n=100)
     print(f"\nResponse to consumer, {len(delays):,} pages: median {cuts[49]:.2f} s, 99th percentile {cuts[98]:.2f} s.")

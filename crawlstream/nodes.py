@@ -45,6 +45,8 @@ def seed(settings: Settings, typed: Sequence[str], progress: Callable[[int], Non
             )
     store, trusted = cluster.store(), {host_of(url) for url in seeds.typed(typed)[0]}
     crawl = seeding.establish(store, settings, trusted, shared, whole=False, was_done=was_done)
+    if crawl != existing:
+        seeding.await_notice(store)
     from_file = seeds.from_file(settings.run.seeds) if settings.run.seeds else iter(())
     return seeding.sow(
         store, crawl, chain(urls, from_file), settings.run.priority, retry_unreachable=was_done, progress=progress

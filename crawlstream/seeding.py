@@ -128,9 +128,8 @@ def let_back_in(store: Store, crawl: Crawl, *, retry_unreachable: bool) -> int:
     if not crawl.unsettled and not retry_unreachable:
         return 0
     with feeding(store):
-        if crawl.unsettled and store.notes(FETCHERS):
-            # A fetcher with the old rules would leave the same URLs out again.
-            time.sleep(_NOTICE)
+        if crawl.unsettled:
+            await_notice(store)
         queued = Admission(store, crawl.policy).reconsider(
             rules_changed=crawl.unsettled, retry_unreachable=retry_unreachable
         )
@@ -141,6 +140,12 @@ def let_back_in(store: Store, crawl: Crawl, *, retry_unreachable: bool) -> int:
 def queue_shells(store: Store, crawl: Crawl, settings: Settings) -> None:
     if (fetch := settings.fetch).renders:
         Admission(store, crawl.policy).readmit_shells(lambda host: fetch.render_for(host) != "never")
+
+
+def await_notice(store: Store) -> None:
+    """A fetcher that still has the old rules would refuse the URLs that the new ones allow."""
+    if store.notes(FETCHERS):
+        time.sleep(_NOTICE)
 
 
 @contextmanager

@@ -195,6 +195,15 @@ def test_nodes_share_hosts_and_addresses_drain_on_sigterm_and_trim_the_log(clust
     assert sum(found.offset for found in earliest.values()) == 40 * 8
 
 
+def test_a_private_seed_can_be_added_while_fetchers_run(cluster, serve, start):
+    web = serve({"/": html(0)}, addresses=["127.0.0.1", "127.0.0.2"])
+    run("seed", web.url(), "--delay", 0, *cluster)
+    start("fetch", *cluster)
+    wait_until(lambda: web.hits()["/"] == 1)
+    run("seed", web.url("/", "127.0.0.2"), *cluster)
+    assert wait_until(lambda: web.hits()["/"] == 2, 30)
+
+
 def test_a_node_keeps_to_its_request_cap(cluster, serve, out):
     hosts = [f"127.0.2.{number}" for number in range(1, 11)]
     web = serve(respond=tree(9), addresses=hosts)
