@@ -64,14 +64,13 @@ class Cluster(msgspec.Struct, frozen=True):
 
     def check(self) -> Crawl | None:
         """Raises at once if a server is unfit. Later, every connection waits for its server instead."""
-        for url in {self.settings.redis, self._index_url}:
-            _check_redis(url)
+        crawl = self._find()
         with self._admin():
-            return description.find(self.store())
+            return crawl
 
     def join(self) -> Crawl:
         """Checks the servers, and that the crawl is on them."""
-        crawl = self.check()
+        crawl = self._find()
         if crawl is None:
             keys = _client(self.settings.redis).scan_iter(f"{_KEYS}*:crawl", count=10_000)
             names = sorted({key.decode().split(":")[1] for key in keys})
@@ -110,6 +109,11 @@ class Cluster(msgspec.Struct, frozen=True):
             keys = list(client.scan_iter(f"{self._prefix}*", count=10_000))
             for at in range(0, len(keys), 1000):
                 client.unlink(*keys[at : at + 1000])
+
+    def _find(self) -> Crawl | None:
+        for url in {self.settings.redis, self._index_url}:
+            _check_redis(url)
+        return description.find(self.store())
 
     @property
     def _prefix(self) -> str:
