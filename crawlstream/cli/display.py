@@ -1,5 +1,6 @@
 """Progress and summaries, for a terminal or a log file."""
 
+import math
 import signal
 import sys
 from collections import deque
@@ -18,6 +19,7 @@ from crawlstream.run import Run
 from crawlstream.status import Status
 
 _RATE_WINDOW = 5.0
+_SAME_SIGNAL = 0.5
 _PLAIN_LINE_EVERY = 5.0
 _REDRAW_EVERY = 0.25
 
@@ -25,11 +27,16 @@ _REDRAW_EVERY = 0.25
 def follow(work: Run) -> tuple[Status | None, int | None]:
     """Shows progress until the work ends or is interrupted. Returns the last status, and any signal."""
     received: list[int] = []
+    last_signal = -math.inf
 
     def interrupt(number: int, _: object) -> None:
         """The first lets the workers finish what they hold. A second ends that wait."""
-        received.append(number)
-        raise KeyboardInterrupt
+        nonlocal last_signal
+        # `timeout` and some service managers send one signal twice: to us, and to our group.
+        if monotonic() - last_signal > _SAME_SIGNAL:
+            last_signal = monotonic()
+            received.append(number)
+            raise KeyboardInterrupt
 
     now = None
     for number in (signal.SIGINT, signal.SIGTERM):

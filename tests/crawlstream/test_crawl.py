@@ -85,9 +85,11 @@ def test_a_signal_stops_cleanly_and_the_same_command_resumes(serve, start, out, 
     wait_until(lambda: len(web.log) > 10)
     assert_refused(run(*command), "in use")
     first.signal(number)
+    first.signal(number)
     status, output = first.finish()
     assert status in (128 + number, 0)
     assert "Traceback" not in output
+    assert f"Pages       {len(rows(out))}\n" in output
     assert run(*command).returncode == 0
     assert stored_paths(out) == sorted(web.hits().elements()) == sorted(f"/p/{n}" for n in range(60))
     assert web.shortest_pause() >= 0.05
