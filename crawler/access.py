@@ -45,6 +45,8 @@ class Access(msgspec.Struct, frozen=True, kw_only=True):
     """Pages behind a login often warn off search engines, and the user may still want their own copy."""
     render: Render | None = None
     steps: tuple[BrowserStep, ...] = ()
+    secret_headers: frozenset[str] = frozenset()
+    """The names of those that are credentials."""
     scheme: str = ""
     """The one that the credentials were given for. They go over plain HTTP only if this says so."""
     jar: tuple[str, ...] = ()

@@ -21,7 +21,7 @@ _TITLE = re.compile(
     r"|(?:are you|verify(?:ing)? (?:that )?you are) (?:a )?(?:human|robot)|access to this page has been denied"
     r"|(?:human|bot) verification|security check(?:point)?|captcha(?: challenge| required| verification)?"
     r"|you have been blocked|ddos-guard|making sure you.re not a bot"
-    r"|请稍候|(?:百度)?安全验证|人机验证|访问验证|滑动验证(?:页面)?|验证码拦截)\W*(?:[|-].*)?",
+    r"|请稍候|(?:百度)?安全验证|人机验证|访问验证|滑动验证(?:页面)?|验证码拦截)\W*(?:(?:\||(?<=\s)-).*)?",
     re.IGNORECASE,
 )
 _SENTENCE = re.compile(
@@ -47,7 +47,7 @@ def is_blocking_error(response: Response) -> bool:
         return False
     try:
         text = decode(response.body, response.content_type, response.url)[1]
-        return bool(_CHALLENGE.search(text) or _WIDGET.search(text)) or _reads_as_block(text)
+        return bool(_CHALLENGE.search(text)) or _reads_as_block(text, is_refusal=True)
     except Drop:
         return False
 
@@ -57,7 +57,7 @@ def _announced(response: Response) -> bool:
     return headers.get("cf-mitigated") == "challenge" or headers.get("x-amzn-waf-action") in ("challenge", "captcha")
 
 
-def _reads_as_block(text: str) -> bool:
+def _reads_as_block(text: str, *, is_refusal: bool = False) -> bool:
     visible = " ".join(visible_text(text).split())
     if len(visible) > _MAX_TEXT:
         return False
@@ -65,5 +65,6 @@ def _reads_as_block(text: str) -> bool:
     if title and _TITLE.fullmatch(unescape(title[1]).strip()):
         return True
     # A short form may ask for proof too, but it has other things to fill in.
-    asks = _SENTENCE.search(unescape(visible)) and not _OTHER_FIELD.search(text)
+    wants_proof = _SENTENCE.search(unescape(visible)) or (is_refusal and _WIDGET.search(text))
+    asks = wants_proof and not _OTHER_FIELD.search(text)
     return bool(asks or _CHALLENGE.search(text))

@@ -11,13 +11,8 @@ from frontier.urls import host_of, origin_of
 
 log = logging.getLogger(__name__)
 
-_PUBLIC_HEADER = re.compile(r"accept.*|user-agent|referer|origin|from|dnt|x-requested-with|sec-.*", re.IGNORECASE)
 _TOKEN_COOKIE = re.compile(r'^\s*+([^=;\s]++)\s*+=\s*+"?(?!/|http|%2F)([^;"\s]{12,})', re.MULTILINE)
 _SESSION_NAME = re.compile(r"sess|sid\b|token|auth|jwt", re.IGNORECASE)
-
-
-def is_public(header: str) -> bool:
-    return _PUBLIC_HEADER.fullmatch(header) is not None
 
 
 class Identity:
@@ -30,7 +25,7 @@ class Identity:
         self._unloaded = list(access.jar) if access else []
         self._session_cookies: set[str] = set()
         self._has_warned = False
-        if access and (access.login or access.jar or not all(map(is_public, access.headers))):
+        if access and (access.login or access.jar or access.secret_headers):
             self.mask = Mask()
             for name, value in access.secrets.items():
                 self.mask.add(name, value)
@@ -53,7 +48,11 @@ class Identity:
             return headers
         if access.referer is True and referrer and (url.startswith("https:") or referrer.startswith("http:")):
             headers["Referer"] = referrer if host_of(referrer) == host_of(url) else f"{origin_of(referrer)}/"
-        headers |= access.headers
+        for name, value in access.headers.items():
+            if name.lower() == "cookie" and cookie:
+                headers["Cookie"] = f"{value}; {cookie}"
+            else:
+                headers[name] = value
         if self.mask is None or self.may_confide(url):
             return headers
         if not self._has_warned:
@@ -62,7 +61,9 @@ class Identity:
                 'Credentials for %s are not sent over plain HTTP. To allow that, name its table [hosts."http://%s"].',
                 *[host_of(url)] * 2,
             )
-        return {name: value for name, value in headers.items() if is_public(name)}
+        return {
+            name: value for name, value in headers.items() if name != "Cookie" and name not in access.secret_headers
+        }
 
     def take(self, response: Response) -> None:
         if set_cookie := response.headers.get("set-cookie"):

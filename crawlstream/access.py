@@ -24,6 +24,8 @@ from crawlstream.settings import Settings
 from frontier.urls import host_of, resolve
 from stream.textfile import read_text
 
+_PUBLIC_HEADER = re.compile(r"accept.*|user-agent|referer|origin|from|dnt|x-requested-with|sec-.*", re.IGNORECASE)
+_SECRET_HEADER = re.compile(r"auth|cookie|key|token|secret|sess|pass|signature|jwt", re.IGNORECASE)
 _REFERENCE = re.compile(r"\$(\$?)\{(file:)?([^}]+)\}")
 _SECRET_FIELD = re.compile(r"pass|pw|secret|token|key|code|mima", re.IGNORECASE)
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
@@ -58,7 +60,7 @@ def _expanded(text: str, found: dict[str, str]) -> str:
         escaped, is_file, name = reference.groups()
         if escaped:
             return reference[0][1:]
-        value = read_text(Path(name).expanduser()).strip() if is_file else os.environ.get(name, "")
+        value = read_text(_at_home(name)).strip() if is_file else os.environ.get(name, "")
         if not value:
             raise CrawlstreamError(
                 f"{name} is empty. Put the secret in it."
@@ -71,11 +73,19 @@ def _expanded(text: str, found: dict[str, str]) -> str:
     return _REFERENCE.sub(value_of, text)
 
 
-def _ready(host: str, access: Access, typed_schemes: set[str]) -> Access:
-    from crawler.identity import is_public
+def _at_home(name: str) -> Path:
+    return Path(os.path.expanduser(name))  # noqa: PTH111 - Path.expanduser raises on a mistyped ~name
 
+
+def _ready(host: str, access: Access, typed_schemes: set[str]) -> Access:
     secrets: dict[str, str] = {}
-    headers = {name: _expanded(value, {} if is_public(name) else secrets) for name, value in access.headers.items()}
+    headers = {
+        name: _expanded(value, {} if _PUBLIC_HEADER.fullmatch(name) else secrets)
+        for name, value in access.headers.items()
+    }
+    filled_in = {
+        name for name in headers if headers[name] != access.headers[name] and not _PUBLIC_HEADER.fullmatch(name)
+    }
     if access.user_agent:
         headers["User-Agent"] = access.user_agent
     if isinstance(access.referer, str):
@@ -88,15 +98,16 @@ def _ready(host: str, access: Access, typed_schemes: set[str]) -> Access:
         if ":" not in (pair := _expanded(access.basic, {})):
             raise CrawlstreamError(f'basic for {host} needs a name and a password, like basic = "me:${{PASSWORD}}".')
         headers["Authorization"] = f"Basic {b64encode(pair.encode()).decode()}"
+    secret_headers = frozenset(name for name in headers if name in filled_in or _SECRET_HEADER.search(name))
     for name, value in headers.items():
         if not value.isprintable():
             raise CrawlstreamError(
                 f"The {name} header for {host} must be one line of text. Check its variable or file."
             )
-        if not is_public(name):
+        if name in secret_headers:
             secrets |= _secrets_of_header(name.lower(), value)
     login = access.login and _login(host, access.login, secrets)
-    if access.ignore_noindex and not (login or access.cookies or not all(map(is_public, headers))):
+    if access.ignore_noindex and not (login or access.cookies or secret_headers):
         raise CrawlstreamError(
             f"ignore_noindex is for sites that you log in to. Give {host} credentials, or remove it."
         )
@@ -104,10 +115,11 @@ def _ready(host: str, access: Access, typed_schemes: set[str]) -> Access:
     return replace(
         access,
         headers=headers,
+        secret_headers=secret_headers,
         login=login,
         steps=tuple(replace(step, text=step.text and _expanded(step.text, secrets)) for step in access.steps),
         scheme=access.scheme or ("http" if schemes == {"http"} else "https"),
-        jar=cookiefile.read(Path(access.cookies).expanduser(), host) if access.cookies else (),
+        jar=cookiefile.read(_at_home(access.cookies), host) if access.cookies else (),
         secrets=secrets,
     )
 

@@ -34,6 +34,8 @@ _REASONS = {
 
 def explain(store: Store, crawl: Crawl, out: str | None, typed: str) -> list[Fact]:
     """Labelled lines. Without `out` they tell only what the frontier knows."""
+    if typed.startswith("file:"):
+        raise CrawlstreamError("`explain` covers crawled URLs. An imported file's outcome is in its row of fetches/.")
     url = resolve(typed if "://" in typed else f"https://{typed}")
     if url is None:
         raise CrawlstreamError(f"{typed!r} is not a web address. Write one like https://example.com/page.")

@@ -22,6 +22,8 @@ def erase(local: Local) -> int:
         **{f"_commits/{shard}": r"\d{20}\.json" for shard in shards},
         **{f"_staging/{shard}": r"\d{20}-[0-9a-f]{16}" for shard in shards},
         "_staging": r"[0-9a-f]{16}",
+        "quality": r"quality\.parquet",
+        "_corpus": r"\w+-\d+\.(npz|sqlite(-wal|-shm|-journal)?)",
     }
     folder = open_folder(local.out)
     with local.locked():

@@ -1,5 +1,6 @@
 """Creates a crawl or changes its rules, and gives it seeds."""
 
+import logging
 import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -13,7 +14,7 @@ from msgspec.structs import asdict, replace
 
 from crawlstream.errors import CrawlstreamError
 from crawlstream.settings import Settings
-from crawlstream.status import FEEDERS
+from crawlstream.status import FEEDERS, whole_tally
 from frontier import description
 from frontier.admission import Admission
 from frontier.description import Crawl
@@ -23,6 +24,8 @@ from frontier.store import Store
 from frontier.task import Task
 from stream.duplicates.settings import DuplicateSettings
 from stream.textfile import read_text
+
+log = logging.getLogger("crawlstream")
 
 _BATCH = 10_000
 _FEEDER_PRESENCE = 30.0
@@ -60,6 +63,9 @@ def establish(
             unsettled=old.unsettled or policy != old.policy,
         )
 
+    before = description.find(store)
+    if before and wrapper and text != before.shared.get("wrapper") and whole_tally(store).outcomes:
+        log.warning("The wrapper applies to pages that are processed from now on. For the rest, use a new folder.")
     return description.update(store, change)
 
 

@@ -43,7 +43,10 @@ def _whole_units(features: Features, keep: Mask, chance: Floats) -> Mask:
     before = keep.cumsum()
     between = (before > 0) & (before < before[-1])
     whole: Mask = (in_unit | (between & (features.regions[PRE] > 0))) & (chance > _UNLIKELY)
-    return whole
+    # Short cells look like clutter, but a table with a header row belongs to the text that it continues.
+    headed_data = tables & (long_blocks == 0) & (page.within(headed) > 1)
+    continues = keep[np.maximum(page.first - 1, 0)] & (page.within(features.link_share * features.size) < 0.5 * size)
+    return whole | (page.around(headed_data & ((kept > 0) | continues)) > 0)
 
 
 def _bare_document(features: Features, keep: Mask, chance: Floats, title: int) -> Mask:

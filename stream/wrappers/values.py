@@ -11,7 +11,8 @@ CURRENCY = (
     r"(?:[A-Z]{1,2})?\$|[¥￥€£₹₩₽₺₫฿元円]|\b(?:USD|EUR|GBP|CNY|RMB|JPY|CHF|CAD|AUD|INR|HKD|SEK|NOK|DKK|PLN|Rs\.?|kr|zł)"
 )
 NUMBER = (
-    r"(?P<sign>(?<![\w.])[-−])?(?P<digits>\d{1,3}(?:[ '’]\d{3}(?!\d)){1,6}(?:[.,]\d{1,20})?"
+    r"(?P<sign>(?<![\w.])[-−](?:[A-Z]{0,2}\$|[¥￥€£₹₩₽₺₫฿])?)?"
+    r"(?P<digits>\d{1,3}(?:[ '’]\d{3}(?!\d)){1,6}(?:[.,]\d{1,20})?"
     r"|\d{1,40}(?:[.,]\d{1,20}){0,8}|(?<![\w.])\.\d{1,20})(?: ?(?P<scale>[万萬亿億千])|(?P<letter>[kKM])\b)?"
 )
 _NUMBER = re.compile(NUMBER)

@@ -143,9 +143,9 @@ def test_import_takes_warc_files_and_folders_and_adds_nothing_twice(out, tmp_pat
 
 def test_a_wrapper_writes_records_for_duplicates_too(serve, out, tmp_path):
     def product(price):
-        return html(0).replace("<nav>", f'<nav><b class="price">${price}</b>')
+        return html(0).replace("<nav>", f'<nav><b class="price">{price}</b>')
 
-    web = serve({"/": html(1, ["/item/1", "/item/2"]), "/item/1": product(5), "/item/2": Reply(product(7))})
+    web = serve({"/": html(1, ["/item/1", "/item/2"]), "/item/1": product("-$5"), "/item/2": Reply(product("$7"))})
     (tmp_path / "rules.toml").write_text(
         '[item]\nurl = "/item/"\n[item.fields]\nprice = {css = ".price", type = "price"}'
     )
@@ -153,4 +153,11 @@ def test_a_wrapper_writes_records_for_duplicates_too(serve, out, tmp_path):
     assert (status.records, status.duplicates, len(stored_paths(out))) == (2, 1, 3)
     by_id = {row["id"]: row["url"] for row in rows(out, "fetches")}
     found = {by_id[row["id"]]: json.loads(row["fields"]) for row in rows(out, "records")}
-    assert found == {web.url("/item/1"): {"price": 5}, web.url("/item/2"): {"price": 7}}
+    assert found == {web.url("/item/1"): {"price": -5}, web.url("/item/2"): {"price": 7}}
+
+
+def test_a_small_table_at_the_end_of_an_article_is_kept_whole():
+    words = "Prices at the market rose again this week, and growers blame the dry summer for the small harvest. " * 2
+    table = "<table><tr><th>Name</th><th>Price</th></tr><tr><td>Apple</td><td>3</td></tr></table>"
+    page = crawlstream.analyse(f"<article><h1>Prices</h1><p>{words}</p><p>{words}</p>{table}</article>")
+    assert page.markdown.endswith("| Name | Price |\n| --- | --- |\n| Apple | 3 |")

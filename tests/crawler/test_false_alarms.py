@@ -1,0 +1,38 @@
+"""Secrets in any spelling are hidden, and what is no secret or block is left alone."""
+
+import gzip
+
+import pytest
+
+from crawler import blocks
+from crawler.masking import Mask
+from crawler.response import Response
+from tests.crawler.harness import crawl
+from tests.web import Reply, html, prose
+
+
+@pytest.mark.parametrize(
+    "echo", ["it's/a+b=", "it's%2fa%2bb%3d", "it%27s%2Fa%2Bb%3D", "it&#039;s/a&#x2B;b=", "it\\u0027s\\/a+b="]
+)
+def test_a_secret_is_hidden_however_it_is_spelt_or_packed(echo):
+    mask = Mask()
+    mask.add("token", "it's/a+b=")
+    hidden = mask.hide_text(f"<{echo}>")
+    assert hidden.startswith("<redacted-") and len(hidden) == len("<redacted-12345678>")
+    packed = mask.hide_in(Response("http://a/", 200, {}, gzip.compress(f"<{echo}>".encode())), "http://a/")
+    assert gzip.decompress(packed.body).decode() == hidden
+
+
+def test_an_ordinary_header_is_no_secret_and_a_cookie_header_joins_the_jar(serve):
+    front = Reply(html(0, ["/next"], text="Welcome to acmecorp."), headers={"Set-Cookie": "seen=1"})
+    web = serve({"/": front, "/next": html(1)})
+    result = crawl(web.url(), hosts={"127.0.0.1": {"headers": {"X-Tenant": "acmecorp", "cookie": "consent=yes"}}})
+    assert "Welcome to acmecorp." in result.text("/")
+    assert web.log[-1].headers["cookie"] == "consent=yes; seen=1"
+
+
+def test_pages_that_only_look_a_little_like_blocks():
+    members_only = html(0, text=f'{prose(0, 300)}<div class="g-recaptcha"></div>').encode()
+    assert not blocks.is_blocking_error(Response("http://a/", 403, {}, members_only))
+    assert blocks.is_blocking_error(Response("http://a/", 403, {}, b'<div class="g-recaptcha"></div>'))
+    assert not blocks.is_block(Response("http://a/", 200, {}), "<title>Security check-in times</title>", 0)
