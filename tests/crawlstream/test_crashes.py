@@ -6,6 +6,7 @@ from collections import Counter
 from contextlib import suppress
 
 import psutil
+from warcio.archiveiterator import ArchiveIterator
 
 from frontier.lease import MAX_BATCH
 from tests.product import rows, run, wait_until
@@ -38,7 +39,7 @@ def assert_whole_and_polite(web, out, kills):
 
 
 def command(web, out):
-    return ("crawl", *(web.url("/p/0", host) for host in HOSTS), "--out", out, "--delay", 0.03)
+    return ("crawl", *(web.url("/p/0", host) for host in HOSTS), "--out", out, "--delay", 0.03, "--warc")
 
 
 OFTEN = {"CRAWLSTREAM_COMMIT_SECONDS": "0.1"}
@@ -60,6 +61,16 @@ def test_killing_the_whole_group(serve, start, out):
     assert result.returncode == 0, result.stderr
     assert f"Pages       {len(HOSTS) * PAGES}" in result.stdout
     assert_whole_and_polite(web, out, kills)
+    archived = []
+    for path in (out / "warc").iterdir():
+        with path.open("rb") as file:
+            archived += [record.rec_type for record in ArchiveIterator(file, check_digests="raise")]
+    assert archived.count("response") == len(HOSTS) * PAGES
+    assert run("import", out / "warc", "--out", out.with_name("imported")).returncode == 0
+    before, after = (
+        sorted(repr(row | {"id": None}) for row in rows(folder)) for folder in (out, out.with_name("imported"))
+    )
+    assert before == after
 
 
 def test_killing_single_workers(serve, start, out):

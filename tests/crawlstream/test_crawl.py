@@ -81,13 +81,13 @@ def test_raising_a_limit_goes_on_where_it_stopped(serve, out):
 def test_a_signal_stops_cleanly_and_the_same_command_resumes(serve, start, out, number):
     web = serve(respond=tree(60))
     command = ("crawl", web.url("/p/0"), "--out", out, "--delay", 0.05)
-    first = start(*command)
-    wait_until(lambda: len(web.log) > 10)
+    first = start(*command, "--delay", 1)
+    wait_until(lambda: len(web.log) > 2)
     assert_refused(run(*command), "in use")
     first.signal(number)
     first.signal(number)
     status, output = first.finish()
-    assert status in (128 + number, 0)
+    assert status == 128 + number
     assert "Traceback" not in output
     assert f"Pages       {len(rows(out))}\n" in output
     assert run(*command).returncode == 0
