@@ -103,6 +103,10 @@ class KafkaLogReader:
 
     def poll(self, limit: int, timeout: float) -> list[Message]:
         self._send_commits()
+        # kafka-python 3.0 drops a rebalance that new metadata began and that ended between two polls. The reader would
+        # then have no partitions and send no heartbeats, for good.
+        if self._consumer._coordinator.rejoining:
+            self._consumer._coordinator.request_rejoin()
         batches = patiently(lambda: self._consumer.poll(timeout_ms=timeout * 1000, max_records=limit))
         return [Message(m.partition, m.offset, m.value or b"") for batch in batches.values() for m in batch]
 

@@ -27,13 +27,15 @@ def log(request, tmp_path):
             return SqliteLog(sqlite3.connect(tmp_path / "log", isolation_level=None), PARTITIONS, range(PARTITIONS))
 
         return connect(), connect
-    name = secrets.token_hex(4)
-    topics = Topics(
-        {"bootstrap_servers": request.getfixturevalue("kafka_server").address}, name, PARTITIONS, name, False
-    )
+    topics = new_topics(request.getfixturevalue("kafka_server"))
     with KafkaAdminClient(**topics.connection) as admin:
         topics.create_missing(admin)
     return KafkaLogWriter(topics), lambda: KafkaLogReader(topics)
+
+
+def new_topics(server):
+    name = secrets.token_hex(4)
+    return Topics({"bootstrap_servers": server.address}, name, PARTITIONS, name, False)
 
 
 def record(number, body=b""):
@@ -81,6 +83,21 @@ def test_only_what_is_uncommitted_is_read_again_and_counts_as_backlog(log):
     second.commit(0, rest[-1].offset + 1)
     second.close()
     assert (writer.backlog().messages, writer.backlog().size) == (0, 0)
+
+
+def test_a_kafka_reader_gets_partitions_from_a_rebalance_that_ends_between_two_polls(kafka_server):
+    topics = new_topics(kafka_server)
+    reader = KafkaLogReader(topics)
+    with KafkaAdminClient(**topics.connection) as admin:
+        # It joins while there is no topic. The topic's coming is then what starts the next rebalance.
+        assert [reader.poll(7, 1) for _ in range(25)] == [[]] * 25
+        topics.create_missing(admin)
+    KafkaLogWriter(topics).append([record(0)])
+    time.sleep(0.5)
+    early = reader.poll(7, 0.001)
+    time.sleep(0.5)
+    assert [fetched.url for fetched in decoded(early or read(reader, 1))] == ["0"]
+    reader.close()
 
 
 def test_the_largest_page_fits(log):
