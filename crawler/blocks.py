@@ -13,6 +13,8 @@ MAX_BYTES = 64 * 1024
 
 _MAX_TEXT = 1000
 """An article about CAPTCHAs, or a contact form with one, has more to say than a block page."""
+_OPENING = 5000
+"""Most pages have said that much within so many characters, which spares reading the rest."""
 _FEW_LINKS = 8
 _TITLE_TAG = re.compile(r"<title[^<>]*+>([^<]{0,200})", re.IGNORECASE)
 _OTHER_FIELD = re.compile(r"""<textarea|\stype=["']?(?:password|email)""", re.IGNORECASE)
@@ -58,9 +60,9 @@ def _announced(response: Response) -> bool:
 
 
 def _reads_as_block(text: str, *, is_refusal: bool = False) -> bool:
-    visible = " ".join(visible_text(text).split())
-    if len(visible) > _MAX_TEXT:
-        return False
+    for part in (text[:_OPENING], text):
+        if len(visible := " ".join(visible_text(part).split())) > _MAX_TEXT:
+            return False
     title = _TITLE_TAG.search(text)
     if title and _TITLE.fullmatch(unescape(title[1]).strip()):
         return True

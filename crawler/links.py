@@ -10,7 +10,7 @@ from urllib.parse import quote_from_bytes
 import msgspec
 
 from crawler import tags
-from frontier.urls import origin_of, resolve
+from frontier.urls import is_plain_target, origin_of, resolve
 
 MAX_LINKS = 100_000
 _MAX_BASE_BYTES = 2**24
@@ -25,7 +25,6 @@ _REFRESH = re.compile(
 )
 _ASCII = bytes(range(32, 127))
 _CACHED_LENGTH = 300
-_resolve_cached = lru_cache(maxsize=30_000)(resolve)
 
 
 class Markup(msgspec.Struct):
@@ -111,7 +110,7 @@ def _resolved(references: list[str], base: str, encoding: str) -> list[str]:
     if len(base) > _CACHED_LENGTH or not base.startswith("http"):
         return [link for reference in distinct if (link := resolve(reference, base))]
     # A site's menus repeat on every page. With only the part of the base that they depend on, they hit a cache.
-    root, folder = origin_of(base), base.partition("?")[0].rpartition("/")[0] + "/"
+    root, folder = origin_of(base) + "/", base.partition("?")[0].rpartition("/")[0] + "/"
     links = []
     for reference in distinct:
         if len(reference) > _CACHED_LENGTH:
@@ -125,6 +124,16 @@ def _resolved(references: list[str], base: str, encoding: str) -> list[str]:
         if link:
             links.append(link)
     return links
+
+
+@lru_cache(maxsize=30_000)
+def _resolve_cached(reference: str, folder: str) -> str | None:
+    if reference.startswith("/"):
+        if is_plain_target(reference) and not reference.startswith("//"):
+            return folder + reference[1:]
+    elif ":" not in reference and is_plain_target("/" + reference):
+        return folder + reference
+    return resolve(reference, folder)
 
 
 def _with_legacy_query(reference: str, encoding: str) -> str:

@@ -33,6 +33,8 @@ _TAGS = re.compile(
 )
 _NOT_TEXT = re.compile(rf"<(?:{_HIDDEN}|[a-zA-Z/!?][^>]*+)(?:--!?>|>)?")
 _ANCHOR = re.compile(rf"<([aA]\s{_ATTRIBUTES})>?((?:[^<]++|<(?!/?[aA][\s>])){{0,20}}+)")
+_PLAIN_PAIR = re.compile(r' ([a-z-]++)="([^"&\r\0]*+)"')
+_PLAIN_TAG = re.compile(rf"([a-z]++)(?:{_PLAIN_PAIR.pattern})*+ ?/?")
 _NAME_AND_REST = re.compile(r"(/?[a-zA-Z]++)(.*)", re.DOTALL)
 
 _known: Recent[str, tuple[str, Attributes]] = Recent(2000)
@@ -59,13 +61,24 @@ def visible_text(text: str) -> str:
 
 
 def _read(tags: list[str]) -> list[tuple[str, Attributes]]:
-    read = {tag: _known.get(tag) for tag in tags if len(tag) <= _MAX_TAG}
+    read = {tag: _known.get(tag) or _plain(tag) for tag in tags if len(tag) <= _MAX_TAG}
     if unknown := [tag for tag, known in read.items() if known is None]:
         # As void elements they cannot nest, so the parser's work is linear.
         parts = [_NAME_AND_REST.findall(tag)[0] for tag in unknown]
         nodes = LexborHTMLParser("".join(f"<br {rest}>" for _, rest in parts)).tags("br")
         for tag, (name, _), node in zip(unknown, parts, nodes, strict=False):
-            read[tag] = known = (name.lower(), node.attributes)
-            if len(tag) <= _CACHED_TAG:
-                _known.put(tag, known)
+            read[tag] = _remembered(tag, name.lower(), node.attributes)
     return [named for tag in tags if (named := read.get(tag))]
+
+
+def _plain(tag: str) -> tuple[str, Attributes] | None:
+    if not (match := _PLAIN_TAG.fullmatch(tag)):
+        return None
+    # Of a repeated attribute, the first counts.
+    return _remembered(tag, match[1], dict(reversed(_PLAIN_PAIR.findall(tag))))
+
+
+def _remembered(tag: str, name: str, attributes: Attributes) -> tuple[str, Attributes]:
+    if len(tag) <= _CACHED_TAG:
+        _known.put(tag, (name, attributes))
+    return name, attributes

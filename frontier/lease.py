@@ -22,6 +22,9 @@ UNREACHABLE = "unreachable"
 FIRST_BATCH = 2
 MAX_BATCH = 8
 """Bounds what a crash makes us fetch again from one host."""
+_MAX_BURST = 64
+_BURST_SECONDS = 0.05
+"""With no delay, a host that answers more than a batch in this time gets that many, or commits would be the work."""
 _MAX_BATCH_WITHOUT_REQUESTS = 512
 _LONGEST_HELD_WAIT = 10.0
 _SOON = 0.1
@@ -76,6 +79,7 @@ class Lease:
         self._reported: list[Ack] = []
         self._slowdown = 0.0
         self._requests = 0
+        self._reported_at = monotonic()
         self._drained = False
 
     @property
@@ -186,8 +190,8 @@ class Lease:
         if release and self._drained:
             # URLs that are found later get a fresh chance.
             self.state.outages.clear()
-        want = 0 if release else self._batch()
-        self._requests = 0
+        want = 0 if release else self._batch(now)
+        self._requests, self._reported_at = 0, now
         state = msgspec.msgpack.encode(self.state)
         return Report(self.host, self._token, state, self._reported, want, self._wait(now), now - self.last_response)
 
@@ -201,11 +205,13 @@ class Lease:
     def _wait(self, now: float) -> float:
         return max(0.0, self.held_until - now, self.last_response + self.pause - now)
 
-    def _batch(self) -> int:
+    def _batch(self, now: float) -> int:
         if self._reported and not self._requests:
             return min(4 * len(self._reported) + self.concurrency, _MAX_BATCH_WITHOUT_REQUESTS)
-        per_second = math.ceil(1 / self.pause) if self.pause else MAX_BATCH
-        return max(FIRST_BATCH, min(per_second, MAX_BATCH)) * self.concurrency
+        if self.pause:
+            return max(FIRST_BATCH, min(math.ceil(1 / self.pause), MAX_BATCH)) * self.concurrency
+        burst = int(self._requests * _BURST_SECONDS / max(now - self._reported_at, 1e-6))
+        return max(MAX_BATCH * self.concurrency, min(burst, _MAX_BURST))
 
     def _ease(self, seconds: float) -> None:
         """Gives a struggling host a longer pause, in proportion to the delay that the user chose."""

@@ -1,9 +1,10 @@
 """The frontier store in one SQLite file, shared by the processes of one machine."""
 
+import json
 import sqlite3
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -25,11 +26,13 @@ CREATE TABLE IF NOT EXISTS queue (host INTEGER, place INTEGER, task BLOB NOT NUL
 CREATE TABLE IF NOT EXISTS retries (due REAL NOT NULL, host INTEGER NOT NULL, task BLOB NOT NULL);
 CREATE INDEX IF NOT EXISTS due_retries ON retries (due);
 CREATE TABLE IF NOT EXISTS left_out (host TEXT, key INTEGER, task BLOB NOT NULL, reason TEXT NOT NULL,
-    PRIMARY KEY (host, key)) WITHOUT ROWID;
+    UNIQUE (host, key));
 CREATE TABLE IF NOT EXISTS counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS addresses (address TEXT PRIMARY KEY, free_at REAL NOT NULL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS notes (board TEXT, name TEXT, note BLOB NOT NULL, expires REAL, PRIMARY KEY (board, name));
 """
+_SEEN = "SELECT 1 FROM seen JOIN hosts ON seen.host = hosts.id WHERE name = {} AND key = {}"
+_ROWS = 50
 _NO_LIMIT = 2**62
 
 
@@ -57,7 +60,8 @@ class SqliteStore:
             return self._db.executemany("INSERT OR IGNORE INTO scope VALUES (?)", zip(scope_keys)).rowcount
 
     def in_scope(self, scope_keys: Sequence[str]) -> set[str]:
-        return {key for key in scope_keys if self._read("SELECT 1 FROM scope WHERE key = ?", key)}
+        query = "SELECT scope.key FROM json_each(?) AS asked JOIN scope ON scope.key = asked.value"
+        return {key for (key,) in self._read(query, json.dumps(list(scope_keys)))}
 
     def add(self, entries: Sequence[Entry], *, readmit: bool = False) -> int:
         with self._transaction() as now:
@@ -65,16 +69,16 @@ class SqliteStore:
             queued: dict[tuple[int, int], list[bytes]] = {}
             added = 0
             remembered = self._counter("remembered")
+            unwanted: defaultdict[str, list[Entry]] = defaultdict(list)
             for entry in entries:
                 if entry.left_out:
-                    if not self._was_seen(entry):
-                        self._leave_out(entry, remembered + self._changes["remembered"] < MAX_REMEMBERED_LINKS)
+                    unwanted[entry.left_out].append(entry)
                     continue
                 if (host := ids.get(entry.host)) is None:
                     host = ids[entry.host] = self._host_id(entry, now)
                 new = self._db.execute("INSERT OR IGNORE INTO seen VALUES (?, ?)", (host, entry.key)).rowcount
                 self._changes["seen"] += new
-                returned = (new or readmit) and (remembered or self._changes["remembered"]) and self._take_back(entry)
+                returned = (new or readmit) and remembered and self._take_back(entry)
                 if (new or returned) and entry.task:
                     added += 1
                     if entry.after > 0:
@@ -83,6 +87,8 @@ class SqliteStore:
                         queued.setdefault((host, entry.task[0]), []).append(entry.task)
             for (host, _), tasks in queued.items():
                 self._push(host, tasks)
+            for reason, own in unwanted.items():
+                self._leave_out_unseen(reason, own, MAX_REMEMBERED_LINKS - remembered)
             return added
 
     def left_out(self) -> Iterator[list[Entry]]:
@@ -156,7 +162,7 @@ class SqliteStore:
 
     def trace(self, host: str, key: int) -> tuple[bool, Entry | None]:
         rows = self._read("SELECT host, key, task, reason FROM left_out WHERE host = ? AND key = ?", host, key)
-        return self._was_seen(Entry(host, key, b"")), Entry(*rows[0]) if rows else None
+        return bool(self._read(_SEEN.format("?", "?"), host, key)), Entry(*rows[0]) if rows else None
 
     def tasks(self, host: str) -> Iterator[tuple[bytes, float | None]]:
         own, place = "host = (SELECT id FROM hosts WHERE name = ?)", 0
@@ -215,19 +221,22 @@ class SqliteStore:
             rows = self._read("INSERT INTO hosts (name, due) VALUES (?, ?) RETURNING id", entry.host, due)
         return int(rows[0][0])
 
-    def _was_seen(self, entry: Entry) -> bool:
-        query = "SELECT 1 FROM seen JOIN hosts ON seen.host = hosts.id WHERE name = ? AND key = ?"
-        return bool(self._read(query, entry.host, entry.key))
+    def _leave_out_unseen(self, reason: str, entries: list[Entry], room: int) -> None:
+        """`room` is how many more could be remembered when this transaction began."""
+        while entries and (fit := room - self._changes["remembered"]) > 0:
+            self._remember(reason, entries[:fit], f"NOT EXISTS ({_SEEN.format('column1', 'column2')})")
+            entries = entries[fit:]
+        known = f"{_SEEN.format('?1', '?2')} UNION ALL SELECT 1 FROM left_out WHERE host = ?1 AND key = ?2"
+        self._changes[f"left:{reason}"] += sum(not self._read(known, entry.host, entry.key) for entry in entries)
 
-    def _leave_out(self, entry: Entry, remember: bool) -> None:
-        if self._read("SELECT 1 FROM left_out WHERE host = ? AND key = ?", entry.host, entry.key):
-            return
-        self._changes[f"left:{entry.left_out}"] += 1
-        if remember:
-            self._changes["remembered"] += 1
-            self._db.execute(
-                "INSERT INTO left_out VALUES (?, ?, ?, ?)", (entry.host, entry.key, entry.task, entry.left_out)
-            )
+    def _remember(self, reason: str, entries: list[Entry], condition: str = "true") -> None:
+        # Many rows to a statement, because each statement has to win the interpreter's lock back from the event loop.
+        for at in range(0, len(entries), _ROWS):
+            values = [value for entry in entries[at : at + _ROWS] for value in (entry.host, entry.key, entry.task)]
+            rows = ", ".join(["(?, ?, ?)"] * (len(values) // 3))
+            query = f"INSERT OR IGNORE INTO left_out SELECT *, ? FROM (VALUES {rows}) WHERE {condition}"
+            new = self._db.execute(query, (reason, *values)).rowcount
+            self._changes.update({"remembered": new, f"left:{reason}": new})
 
     def _take_back(self, entry: Entry) -> bool:
         rows = self._read("DELETE FROM left_out WHERE host = ? AND key = ? RETURNING reason", entry.host, entry.key)
@@ -281,7 +290,7 @@ class SqliteStore:
             self._changes[f"rank:{ack.task[0]}"] -= 1
             self._changes["pages"] += ack.page
             if ack.left_out:
-                self._leave_out(ack.left_out, remember=True)
+                self._remember(ack.left_out.left_out, [ack.left_out])
             if ack.retry and ack.retry_in > 0:
                 self._schedule(host, ack.retry, now + ack.retry_in)
             elif ack.retry:

@@ -1,7 +1,5 @@
 """A URL that waits to be fetched, and its compact stored form."""
 
-from os.path import commonprefix
-
 import msgspec
 
 from frontier.store import ORDINARY_RANK
@@ -40,7 +38,7 @@ class Task(msgspec.Struct, frozen=True):
 
 
 class _Stored(msgspec.Struct, array_like=True, omit_defaults=True):
-    """Queues are the bulk of a store, so the host is left out and the referrer shares the URL's prefix."""
+    """Queues are the bulk of a store, so the host is left out and the referrer shares the URL's folder or origin."""
 
     secure: bool
     after_host: str
@@ -65,7 +63,9 @@ _decode = msgspec.msgpack.Decoder(_Stored).decode
 def pack(task: Task, host: str) -> bytes:
     url, depth, referrer, *rest = msgspec.structs.astuple(task)
     secure = url.startswith("https")
-    shared = len(commonprefix((url, referrer)))  # noqa: RUF071 - a prefix of characters is what is wanted
+    shared = referrer.rfind("/") + 1
+    if not url.startswith(referrer[:shared]):
+        shared = end if url.startswith(referrer[: (end := referrer.find("/", 8) + 1)]) else 0
     stored = _Stored(secure, url[7 + secure + len(host) :], depth, shared, referrer[shared:], *rest)
     return bytes([task.rank]) + _encode(stored)
 

@@ -7,6 +7,11 @@ from ada_url import join_url, normalize_url
 from xxhash import xxh3_64_intdigest
 
 _WEB_URL = re.compile(r"(https?://)(?:[^/@]*@)?([^#]*)")
+# What the parser would leave as it is: a plain host, nothing to escape, and no segment that starts like `.` or `..`.
+_PLAIN_TARGET = r"(?:/(?!\.|%2[eE])[\w!$%&()*+,.:;=@~-]*+)++(?:\?[\w!$%&()*+,./:;=?@~-]*+)?"
+_PLAIN_URL = re.compile(rf"https?://(?:(?!xn--)[a-z0-9-]++\.)++[a-z]++{_PLAIN_TARGET}", re.ASCII)
+is_plain_target = re.compile(_PLAIN_TARGET, re.ASCII).fullmatch
+"""Whether a path and query need only be put after an origin to make a URL."""
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sessionid)=[^/;]*", re.IGNORECASE)
@@ -20,6 +25,8 @@ _IGNORED_PARAMETER = re.compile(
 
 def resolve(reference: str, base: str | None = None) -> str | None:
     """The form that is sent: the WHATWG serialisation less credentials and fragment. None if it is no web URL."""
+    if _PLAIN_URL.fullmatch(reference):
+        return reference
     try:
         href = normalize_url(reference) if base is None else join_url(base, reference)
     except ValueError:

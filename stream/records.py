@@ -26,6 +26,8 @@ DUPLICATE = "duplicate"
 UNCHANGED = "unchanged"
 GONE = "gone"
 
+_compressor = zstd.ZstdCompressor(level=1)
+
 
 def page_id(crawl: str, host: str, key: int, visit: int) -> str:
     """The same for every fetch of one visit to a URL, which is what makes a refetch after a crash harmless."""
@@ -33,7 +35,7 @@ def page_id(crawl: str, host: str, key: int, visit: int) -> str:
 
 
 def compress(body: bytes) -> bytes:
-    return zstd.compress(body, level=1)
+    return _compressor.compress(body, zstd.ZstdCompressor.FLUSH_FRAME)
 
 
 def decompress(body: bytes) -> bytes:

@@ -13,6 +13,8 @@ PIECES = [
     "<A HREF='/single'>",
     "<a\nhref = /bare?x=1&copy=2&amp;y=3 >",
     '<a href="/first" href="/ignored">',
+    '<a href="/once" rel="next" href="/twice" title=" href=" />',
+    '<a rel="x" href="/entity?a&amp;b">',
     '<a data-href="/no" href="/yes"/>',
     "<a title=it's href=/apostrophe>",
     '<!-- <a href="/comment"> -->',

@@ -31,6 +31,19 @@ def test_server_errors_lengthen_the_pause_up_to_a_cap():
     assert pauses == [2, 4, 8, 10, 10]
 
 
+def test_only_a_quick_host_with_no_delay_has_more_than_a_few_urls_unacknowledged(monkeypatch):
+    def wanted(delay, seconds_a_page):
+        monkeypatch.setattr("frontier.lease.monotonic", lambda: 0.0)
+        lease = Lease(Grant("a.test", b"", [], 99), "t", Policy(delay=delay), 0)
+        monkeypatch.setattr("frontier.lease.monotonic", lambda: 8 * seconds_a_page)
+        for _ in range(8):
+            lease.responded()
+        return lease.report(release=False).want
+
+    assert [wanted(1, 0.001), wanted(0.01, 0.001), wanted(0, 0.1)] == [2, 8, 8]
+    assert [wanted(0, 1 / 512), wanted(0, 0.0001)] == [25, 64]
+
+
 def test_back_off_doubles_up_to_a_cap():
     waits = [retries.backoff(failures, 1.0) for failures in range(1, 12)]
     assert all(after > 1.6 * before for before, after in pairwise(waits[:8]))

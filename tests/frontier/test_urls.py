@@ -1,7 +1,11 @@
+from html import escape
+from random import Random
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from crawler.links import read_markup
 from frontier import traps
 from frontier.task import Task, pack, unpack
 from frontier.urls import canonical, host_of, key_of, resolve
@@ -30,6 +34,19 @@ def test_normalisation_is_idempotent(reference):
     task = Task(url, 1, "http://a.test/")
     assert unpack(pack(task, host_of(url)), host_of(url)) == task
     assert not traps.is_cut(task, {"*": 1})
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_short_cuts_for_plain_links_agree_with_the_parser(seed):
+    chance, base = Random(seed), "http://a.test:81/b/c?d"
+    starts = ["", "/", "//", "http://", "https://a.test", "http://a.test/", "http://1.", "http://xn--"]
+    pieces = [*"////??..aaZ1-_~!$%&'()*+,:;=@^|`{[ ", "%2e", "%2E", "%41", "0x", ".test", "é"]
+    for _ in range(10_000):
+        reference = chance.choice(starts) + "".join(chance.choices(pieces, k=chance.randint(1, 6)))
+        # A leading space means nothing to the parser, and rules out every short cut.
+        parsed = resolve(f" {reference}", base)
+        assert resolve(reference, base) == parsed, reference
+        assert read_markup(f'<a href="{escape(reference)}">', base, "utf-8").links == [parsed] * bool(parsed), reference
 
 
 @pytest.mark.parametrize(
