@@ -2,10 +2,11 @@
 
 import pickle
 import signal
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection
+from time import monotonic
 
 import msgspec
 
@@ -25,23 +26,35 @@ def serve(parent: Connection) -> None:
         recipe: Recipe = parent.recv()
         try:
             own, handlers = pickle.loads(recipe.own_code)
-            steps = partial(Steps(recipe, handlers).run, own=own)
+            steps = partial(Steps(recipe, handlers).one_by_one, own=own)
         except Exception as error:
             return parent.send(str(error) if isinstance(error, StreamError) else f"Could not load a step: {error!r}")
         parent.send(None)
         while True:
-            results = []
-            for fetched in _decode_batch(parent.recv_bytes()):
-                # The alarm's default action ends the process, even inside C code or after the parent has died.
-                signal.setitimer(signal.ITIMER_REAL, recipe.settings.page_seconds)
-                results.append(msgspec.Raw(_analyse(fetched, steps)))
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            parent.send_bytes(_encode(results))
+            pages = [steps(fetched) for fetched in _decode_batch(parent.recv_bytes())]
+            parent.send_bytes(_encode(_analyse(pages, recipe.settings.page_seconds)))
 
 
-def _analyse(fetched: Fetched, steps: Callable[[Fetched], Analysis]) -> bytes:
+def _analyse(pages: list[Iterator[Analysis | None]], page_seconds: float) -> list[msgspec.Raw]:
+    """Takes all the pages through one step, then through the next."""
+    results: dict[int, bytes] = {}
+    time_left = dict.fromkeys(range(len(pages)), page_seconds)
+    while len(results) < len(pages):
+        for number in sorted(time_left.keys() - results.keys()):
+            started = monotonic()
+            # The alarm's default action ends the process, even inside C code or after the parent has died.
+            signal.setitimer(signal.ITIMER_REAL, max(time_left[number], 0.001))
+            if result := _advance(pages[number]):
+                results[number] = result
+            time_left[number] -= monotonic() - started
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    return [msgspec.Raw(results[number]) for number in range(len(pages))]
+
+
+def _advance(steps: Iterator[Analysis | None]) -> bytes | None:
     try:
-        analysis = steps(fetched)
+        if (analysis := next(steps)) is None:
+            return None
         if (page := analysis.page) and page.extra:
             page.extra = msgspec.json.decode(msgspec.json.encode(page.extra))
         return _encode(analysis)

@@ -21,6 +21,12 @@ _BOOTSTRAP = (
 )
 # The work is spread over processes, and idle BLAS threads burn CPU in each.
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+# Every page needs the same few megabytes. Handing them back to the kernel in between costs a twentieth of a crawl.
+_KEEP_FREED_MEMORY = {
+    "MALLOC_TRIM_THRESHOLD_": str(2**25),
+    "MALLOC_MMAP_THRESHOLD_": str(2**22),
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+}
 _spawned: WeakSet[subprocess.Popen[bytes]] = WeakSet()
 
 
@@ -31,9 +37,8 @@ def spawn(module: str, keep_open: Sequence[int] = ()) -> tuple[subprocess.Popen[
     path = [str(Path(__file__).parent.parent), *sys.path]
     with theirs:
         command = [sys.executable, "-P", "-c", _BOOTSTRAP, module, str(theirs.fileno()), *path]
-        process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno(), *keep_open], env=_ONE_THREAD | os.environ
-        )
+        env = _ONE_THREAD | _KEEP_FREED_MEMORY | os.environ
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno(), *keep_open], env=env)
     _spawned.add(process)
     return process, Connection(ours.detach())
 

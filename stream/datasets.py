@@ -82,7 +82,7 @@ class DatasetFile:
             self._file,
             self._schema,
             compression="zstd",
-            use_dictionary=_REPETITIVE,
+            use_dictionary=[*_REPETITIVE, "tokens.list.element"],
             write_statistics=[*_REPETITIVE, "fetched_at"],
         )
 

@@ -58,9 +58,9 @@ def _too_wide(text: str) -> bool:
     # A long tag covers one of these stretches whole.
     stretch = _LONG_TAG_LENGTH // 2
     starts = {text.rfind("<", 0, at) for at in range(0, len(text), stretch) if text.find(">", at, at + stretch) < 0}
+    long = (match for start in starts if (match := _LONG_TAG.match(text, max(start, 0))))
     # In a script, `a<b` opens no tag.
-    outside = (start for start in starts if text.rfind("<script", 0, start) <= text.rfind("</script", 0, start))
-    tags = (match[0] for start in outside if (match := _LONG_TAG.match(text, max(start, 0))))
+    tags = (tag[0] for tag in long if text.rfind("<script", 0, tag.start()) <= text.rfind("</script", 0, tag.start()))
     return any(len(_QUOTED.sub(" ", tag).split(maxsplit=MAX_ATTRIBUTES)) > MAX_ATTRIBUTES for tag in tags)
 
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,10 @@ _FOLLOWING_VOWELS = "\u0e30\u0e32\u0e33\u0eb0\u0eb2\u0eb3"
 # Letters that jieba would cut apart one by one.
 _FOREIGN = "\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u1fff\u3041-\u30fa\u30fc\uac00-\ud7a3"
 
-_ASCII_WORD = re.compile(r"[a-z0-9]+(?:(?:(?<=[a-z])'(?=[a-z])|(?<=[0-9])\.(?=[0-9]))[a-z0-9]+)*")
+# An apostrophe joins letters and a point joins digits. Anywhere else they part words, as all other punctuation does.
+_PARTING_MARK = re.compile(r"['.](?<![a-z]'(?=[a-z]))(?<![0-9]\.(?=[0-9]))")
+_BLANK_PUNCTUATION = bytes(code if chr(code).isalnum() or code in b"'." else 32 for code in range(256))
+_TYPOGRAPHY = {"’": "'", "‘": " ", "“": " ", "”": " ", "–": " ", "—": " "}
 # jieba's own rule for Latin letters and numbers. rjieba leaves `apt-get` and `a_b` whole.
 _JIEBA_LATIN = re.compile(r"[a-z0-9]+(?:\.[0-9]+)?%?|[^\W_]+")
 _ENTRY = re.compile(r"(.+?)(?:[\s,;]+([0-9]+))?(?:[\s,;]+([a-z]+))?[\s,;]*")
@@ -48,18 +52,28 @@ class Segmenter:
         return [word for word in words if word not in self._stop_words] if self._stop_words else words
 
     def _spaced_words(self, text: str, *, han_is_chinese: bool) -> list[str]:
+        text = text.lower()
+        for mark, plain in _TYPOGRAPHY.items():
+            text = text.replace(mark, plain)
+        words: list[str] = []
+        for is_ascii, lines in groupby(text.split("\n"), str.isascii):
+            run = " ".join(lines)
+            words += _ascii_words(run) if is_ascii else self._words_of_any_script(run, han_is_chinese)
+        return words
+
+    def _words_of_any_script(self, text: str, han_is_chinese: bool) -> list[str]:
         words: list[str] = []
         # Most pieces are plain words, and two string methods cost far less than a pattern.
-        for piece in text.lower().split():
+        for piece in text.split():
             if piece.isalnum() and (piece.isascii() or max(piece) < "\u0e00"):
                 words.append(piece)
             elif piece.isascii():
-                words += _ASCII_WORD.findall(piece)
+                words += _ascii_words(piece)
             elif han_is_chinese and max(piece) >= "\u3007" and _pattern(f"[{_HAN}]").search(piece):
                 words += self._chinese_words(piece)
             else:
                 # Soft hyphens and joiners sit inside words.
-                words += _any_word().findall(_pattern("[\u00ad\u200c\u200d]").sub("", piece).replace("’", "'"))
+                words += _any_word().findall(_pattern("[\u00ad\u200c\u200d]").sub("", piece))
         return words
 
     def _chinese_words(self, text: str) -> list[str]:
@@ -89,6 +103,10 @@ class Segmenter:
             elif len(piece) > 1:
                 words += _JIEBA_LATIN.findall(piece)
         return words
+
+
+def _ascii_words(text: str) -> list[str]:
+    return _PARTING_MARK.sub(" ", text).encode().translate(_BLANK_PUNCTUATION).decode().split()
 
 
 def simplified(text: str) -> str:

@@ -3,7 +3,7 @@
 They come last because only pages that are sure to be kept may enter the duplicate index.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from time import thread_time
@@ -40,23 +40,29 @@ class Steps:
 
     def run(self, fetched: Fetched, own: Sequence[Step], text: str | None = None) -> Analysis:
         """Raises Drop to leave the page out. `text` stands in for the body."""
+        return next(filter(None, self.one_by_one(fetched, own, text)))
+
+    def one_by_one(self, fetched: Fetched, own: Sequence[Step], text: str | None = None) -> Iterator[Analysis | None]:
+        """Yields None after each step, so that a batch can take a step together while its tables are in the cache."""
         timed = _Stopwatch()
         source, tree = timed("decode", self._decode, fetched, text)
         records = timed("records", self._rules.records, tree, source, fetched.url) if self._rules else []
         page = timed("extract", _extract, fetched, tree)
+        del source, tree
+        yield None
         page.language = timed("language", detect_language, page.text)
+        yield None
         page.tokens = timed("segment", self._segmenter.tokens, page.text, page.language)
-        page.topic, page.topic_score = timed("classify", self._model.classify, page.tokens, page.language) or (
-            None,
-            None,
-        )
-        page.model_version = self._model.version
+        yield None
+        topic = timed("classify", self._model.classify, page.tokens, page.language)
+        (page.topic, page.topic_score), page.model_version = topic or (None, None), self._model.version
+        yield None
         for step in own:
             page = result if isinstance(result := timed("own steps", step, page), Page) else page
         page.id, page.content_hash = fetched.id, xxh3_128_hexdigest(page.text.encode(errors="replace"))
         fingerprint = timed("fingerprint", self._fingerprinter.fingerprint, page.title, page.text, page.tokens)
         on_topic = [timed("focus", self._is_on_topic, anchor, page.language) for _, anchor in fetched.links]
-        return Analysis(page, fingerprint, records=records, on_topic=on_topic, seconds=timed.seconds)
+        yield Analysis(page, fingerprint, records=records, on_topic=on_topic, seconds=timed.seconds)
 
     def _decode(self, fetched: Fetched, text: str | None) -> tuple[str, LexborHTMLParser]:
         content_type = fetched.content_type

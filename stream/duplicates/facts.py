@@ -26,7 +26,7 @@ _MARGIN_WORDS = 40
 # For so many words whose counts differ, a swapped name must stand out by one more.
 _NOISE_PER_STEP = 8
 
-_CAPITALISED = re.compile(r" ([A-ZÀ-ÞΑ-ΩА-Я][\w']+)")
+_CAPITALISED = re.compile(r"[A-ZÀ-ÞΑ-ΩА-Я](?<= .)[\w']+")
 _TITLE_WORD = re.compile(r"\w+(?:[.']\w+)*")
 _LONGEST_TITLE = 300
 _HAN = re.compile("[\u4e00-\u9fff]")

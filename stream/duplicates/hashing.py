@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh32_intdigest
 
 Hashes = NDArray[np.uint32]
 
 _ODD = np.uint32(0x9E3779B1)
+_BASE = 0xD1342543DE82EF95
 
 
 class Words(NamedTuple):
@@ -23,11 +23,13 @@ def utf8(text: str) -> bytes:
 
 def hash_words(words: Sequence[str]) -> Words:
     """Case is ignored. A figure is a word that starts with a digit."""
-    lines = utf8("\n".join(["", *words, ""]).lower())
-    pieces = lines.split(b"\n")[1:-1]
-    octets = np.frombuffer(lines, np.uint8)
-    first = octets[np.flatnonzero(octets == ord("\n"))[:-1] + 1]
-    hashes = np.fromiter(map(xxh32_intdigest, pieces), np.uint32, len(pieces))
+    octets = np.frombuffer(utf8("\n".join(["", *words]).lower()) + b"\n", np.uint8)
+    starts = np.flatnonzero(octets[:-1] == ord("\n"))
+    # One polynomial over all the bytes gives each word's own, once its sum is shifted to a common power.
+    powers = np.full(len(octets), _BASE, np.uint64).cumprod()
+    sums = np.add.reduceat(octets[:-1] * powers[:-1], starts) * powers[::-1][starts]
+    sums *= np.uint64(pow(_BASE, -len(octets), 2**64))
+    hashes, first = (sums >> np.uint64(32)).astype(np.uint32), octets[starts + 1]
     return Words(hashes, (first >= ord("0")) & (first <= ord("9")))
 
 

@@ -72,8 +72,8 @@ def printable(text: str) -> str:
 
 def squeeze(text: str) -> str:
     """One clean line."""
-    text = " ".join(text.split())
-    if text.isprintable():
+    text = text.strip().replace("\n", " ")
+    if ("  " not in text and text.isprintable()) or (text := " ".join(text.split())).isprintable():
         return text
     # Joiners matter inside words and emoji, but editors also use one alone to hold an empty paragraph open.
     text = " ".join(_UNPRINTABLE.sub("", text).split())

@@ -9,7 +9,7 @@ from stream.extract.urls import resolve
 
 # An underscore inside a word and an ampersand that starts no entity are inert, and common in technical text.
 _SUSPECT = re.compile(r"[\\`*\[\]<~_&]")
-_SPECIAL = re.compile(r"[\\`*\[\]<~]|_(?:(?<![^\W_]_)|(?![^\W_]))|&(?=#|\w{0,32}(?:;|$))")
+_SPECIAL = re.compile(rf"{_SUSPECT.pattern}(?<![^\W_]_(?=[^\W_]))(?<!&(?!#|\w{{0,32}}(?:;|$)))")
 _LINE_START = re.compile(r"[#>+=|:-]|\d{1,9}[.)](?= |$)")
 _BACKTICKS = re.compile("`+")
 _DESTINATION = str.maketrans({c: f"%{ord(c):02X}" for c in "()\\`<>| "})
