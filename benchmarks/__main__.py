@@ -3,14 +3,14 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import cluster, scale, speed
+from benchmarks import cluster, commands, scale, speed
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
         *(speed.manuals, speed.real, speed.fetcher),
         *(scale.small, scale.cores, scale.broad, scale.frontier, scale.soak),
-        *(cluster.nodes, cluster.latency),
+        *(cluster.nodes, cluster.latency, commands.commands),
     )
 }
 

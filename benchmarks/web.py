@@ -64,8 +64,12 @@ def made_up(pages: int, *, words: int = 600) -> Site:
 
 
 def manuals() -> tuple[Site, list[tuple[str, str]]]:
-    """Each manual on a host of its own, and where to start on each."""
-    starts = {address(number): Path("/usr/share/doc", name).resolve() for number, name in enumerate(MANUALS)}
+    return from_disk([Path("/usr/share/doc", name) for name in MANUALS])
+
+
+def from_disk(first_pages: list[Path]) -> tuple[Site, list[tuple[str, str]]]:
+    """Each page's folder on a host of its own, and where to start on each."""
+    starts = {address(number): page.resolve() for number, page in enumerate(first_pages)}
     if missing := [str(start) for start in starts.values() if not start.exists()]:
         raise SystemExit(f"Install the manuals that docs/performance.md lists. Missing: {', '.join(missing)}")
 
