@@ -1,7 +1,6 @@
 """The jobs that a worker process can be given. Each opens its connections and hands them to its package."""
 
 import resource
-import sys
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -11,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from crawler.settings import FetchSettings
-from crawlstream import heartbeats
+from crawlstream import heartbeats, no_pandas
 from crawlstream.backend import Backend
 from crawlstream.output import open_folder
 from crawlstream.status import TALLIES, is_drained, whole_tally
@@ -60,7 +59,7 @@ class Process(msgspec.Struct, frozen=True):
         recipe = self._recipe_for(crawl)
         analysers = Analysers(recipe, self.analysers)
         analysers.submit([])
-        sys.meta_path.insert(0, _NoPandas())
+        no_pandas.hide()
         from crawlstream.feedback import Feedback
         from stream import sink
         from stream.duplicates.index import DuplicateIndex
@@ -146,14 +145,6 @@ class Import(msgspec.Struct, frozen=True):
 
 
 Job = Fetch | Process | Import
-
-
-class _NoPandas:
-    """pyarrow imports pandas if it can, which takes longer than a small crawl."""
-
-    def find_spec(self, name: str, *_: object, **__: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name)
 
 
 def _raise_file_limit() -> int:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from crawlstream import no_pandas
 from crawlstream.errors import CrawlstreamError
 
 
@@ -17,6 +18,7 @@ def load_callable(code: object) -> Callable[..., Any]:
     source, _, name = str(code).rpartition(":")
     if not source:
         raise CrawlstreamError(f"{code!r} names no function. Write it like my_steps.py:tag or my_package.steps:tag.")
+    no_pandas.reveal()
     if (here := str(Path.cwd())) not in sys.path:
         sys.path.append(here)
     try:

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from crawlstream import no_pandas
 from crawlstream.cli import cluster, corpus, export, local, models, steer, watch, wrapper
 
 app = typer.Typer(
@@ -70,6 +71,7 @@ class _Stderr(logging.Handler):
 
 
 def main() -> None:
+    no_pandas.hide()
     logging.basicConfig(level=logging.WARNING, format="%(message)s", handlers=[_Stderr()])
     # Looked at before the settings are, so that an error in them is JSON too.
     if os.environ.get("CRAWLSTREAM_LOG_FORMAT") == "json":

@@ -143,6 +143,13 @@ def test_a_full_disk_gets_one_message_and_loses_nothing(serve, out):
     assert stored_paths(out) == sorted(["/", *(f"/{n}" for n in range(200))])
 
 
+def test_a_step_may_use_pandas(serve, out, tmp_path):
+    step = "import pandas\ndef step(page):\n    page.title = pandas.Series(['a', 'b']).str.cat()"
+    (tmp_path / "steps.py").write_text(step)
+    result = run("crawl", serve({"/": html(0)}).url(), "--out", out, "--step", f"{tmp_path}/steps.py:step")
+    assert [row["title"] for row in rows(out)] == ["ab"], result.stderr
+
+
 def test_a_terminal_gets_a_live_display_in_which_crawled_text_is_only_text(serve, out, tmp_path):
     web = serve({"/": html(0, ["/1"]), "/1": Reply(html(1, text="\x1b]0;owned\x07 [red]"), after=2)})
     step = "import crawlstream\ndef step(page):\n    if 'red' in page.text: raise crawlstream.Drop('\\x1b]0;x[/red]')"
