@@ -3,12 +3,12 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import cluster, commands, scale, speed
+from benchmarks import chart, cluster, commands, scale, speed
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
-        *(speed.manuals, speed.real, speed.fetcher),
+        *(speed.manuals, speed.real, speed.fetcher, speed.steps),
         *(scale.small, scale.cores, scale.broad, scale.frontier, scale.soak),
         *(cluster.nodes, cluster.latency, commands.commands),
     )
@@ -25,8 +25,10 @@ parser.add_argument("--runs", type=int, default=3, help="turns for each contesta
 parser.add_argument("--pages", type=Path, metavar="FOLDER", help="*.jsonl.xz files of saved pages, in a field `html`")
 parser.add_argument("--urls", type=int, default=10_000_000, help="default: %(default)s")
 parser.add_argument("--soak-pages", type=int, default=1_000_000, help="default: %(default)s")
+parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the comparisons with peers")
 options = parser.parse_args()
 if unknown := set(options.names) - BENCHMARKS.keys():
     parser.error(f"no benchmark is named {', '.join(unknown)}")
-for name in options.names or BENCHMARKS:
-    BENCHMARKS[name](options)
+comparisons = [result for name in options.names or BENCHMARKS if (result := BENCHMARKS[name](options))]
+if options.chart and comparisons:
+    chart.draw(comparisons, options.chart)
