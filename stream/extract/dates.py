@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import date
+from itertools import chain
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -86,10 +87,23 @@ def _marked(node: LexborNode) -> str | None:
     return find_date(get("datetime") or get("content") or get("title")) or find_date(squeeze(node.text()[:500]))
 
 
+def _stamps(declared: Declared) -> Iterator[object]:
+    yield from (entity.get("datePublished") for entity in declared.entities if is_content(entity))
+    yield from declared.values(*_PUBLISHED)
+    yield from declared.properties("datePublished")
+
+
+def _local_day(stamped: str, url: str, bylines: list[str]) -> str:
+    """A stamp is often in another time zone than the publisher, whose own day stands in the URL or the byline."""
+    lines = (line for line in bylines if len(line) < _LONGEST_DATELINE and not _UPDATE.search(line))
+    for shown in chain(map(_day, _IN_URL.finditer(url)), map(find_date, lines)):
+        if shown and abs(date.fromisoformat(shown) - date.fromisoformat(stamped)).days <= 1:
+            return shown
+    return stamped
+
+
 def _candidates(tree: LexborHTMLParser, declared: Declared, bylines: list[str]) -> Iterator[str | None]:
-    yield from (find_date(entity.get("datePublished")) for entity in declared.entities if is_content(entity))
-    yield from map(find_date, declared.values(*_PUBLISHED))
-    yield from map(find_date, declared.properties("datePublished"))
+    yield from (_local_day(day, declared.url, bylines) for day in map(find_date, _stamps(declared)) if day)
     for node in tree.css("[itemprop~=datePublished],[property$=datePublished],time[pubdate],.published")[:2]:
         yield _marked(node)
     lines = [line for line in bylines if len(line) < _LONGEST_DATELINE and _HAS_YEAR.search(line)]

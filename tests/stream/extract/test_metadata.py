@@ -79,6 +79,14 @@ def test_the_date_comes_from_the_best_source() -> None:
     assert read("").published is None
 
 
+def test_the_day_is_the_publishers_own() -> None:
+    stamp = '<meta property="article:published_time" content="2026-03-01T02:00:00Z"><h1>Story</h1>'
+    assert read(stamp, "https://gazette.test/2026/02/28/story").published == "2026-02-28"
+    assert read(f"{stamp}<p>28 February 2026</p>").published == "2026-02-28"
+    assert read(f"{stamp}<p>27 February 2026</p>").published == "2026-03-01"
+    assert read(f"{stamp}<p>Updated 2 March 2026</p>").published == "2026-03-01"
+
+
 def test_declared_values_and_no_credentials() -> None:
     page = read(
         '<base href="/docs/"><link rel="Canonical" href="pier"><meta name="Description" content=" A  pier. ">'
