@@ -45,14 +45,18 @@ def scan(text: str) -> tuple[list[str], list[tuple[str, Attributes]]]:
     found = _TAGS.findall(text)
     plain = dict.fromkeys([href for href, _, _ in found])
     plain.pop("", None)
-    return list(plain), _read([tag for _, _, tag in found if tag])
+    others = [tag for _, _, tag in found if tag]
+    read = _read(others)
+    return list(plain), [named for tag in others if (named := read.get(tag))]
 
 
 def anchors(text: str, limit: int) -> Iterator[tuple[str, str]]:
     """Each link's target and text."""
     found = [match.groups() for match in islice(_ANCHOR.finditer(text), limit) if len(match[1]) <= _MAX_TAG]
-    for (_, attributes), (_, inner) in zip(_read([tag for tag, _ in found]), found, strict=False):
-        yield attributes.get("href") or "", " ".join(html.unescape(visible_text(inner[:2000])).split())
+    read = _read([tag for tag, _ in found])
+    for tag, inner in found:
+        if named := read[tag]:
+            yield named[1].get("href") or "", " ".join(html.unescape(visible_text(inner[:2000])).split())
 
 
 def visible_text(text: str) -> str:
@@ -60,7 +64,8 @@ def visible_text(text: str) -> str:
     return _NOT_TEXT.sub("\n", text)
 
 
-def _read(tags: list[str]) -> list[tuple[str, Attributes]]:
+def _read(tags: list[str]) -> dict[str, tuple[str, Attributes] | None]:
+    """Each tag's name and attributes. None where a quote that never closes has swallowed the tag."""
     read = {tag: _known.get(tag) or _plain(tag) for tag in tags if len(tag) <= _MAX_TAG}
     if unknown := [tag for tag, known in read.items() if known is None]:
         # As void elements they cannot nest, so the parser's work is linear.
@@ -68,7 +73,7 @@ def _read(tags: list[str]) -> list[tuple[str, Attributes]]:
         nodes = LexborHTMLParser("".join(f"<br {rest}>" for _, rest in parts)).tags("br")
         for tag, (name, _), node in zip(unknown, parts, nodes, strict=False):
             read[tag] = _remembered(tag, name.lower(), node.attributes)
-    return [named for tag in tags if (named := read.get(tag))]
+    return read
 
 
 def _plain(tag: str) -> tuple[str, Attributes] | None:

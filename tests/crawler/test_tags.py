@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from crawler import tags
+from crawler.links import anchor_texts
 
 PIECES = [
     '<a href="/plain#part">x</a>',
@@ -53,3 +54,8 @@ def test_anchor_text_is_what_a_reader_sees():
         ("/a", "Fish & chips"),
         ("/b", ""),
     ]
+
+
+def test_a_quote_that_never_closes_gives_no_link_the_text_of_another():
+    page = """<a title='oops href=/lost>football</a> <a href="/tax">tax</a>"""
+    assert anchor_texts(page, "http://a.test/", "utf-8") == {"http://a.test/tax": "tax"}
