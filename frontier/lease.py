@@ -79,7 +79,8 @@ class Lease:
         self._reported: list[Ack] = []
         self._slowdown = 0.0
         self._requests = 0
-        self._reported_at = monotonic()
+        self._counted_from = monotonic()
+        """The last response before those that `_requests` counts."""
         self._drained = False
 
     @property
@@ -191,7 +192,8 @@ class Lease:
             # URLs that are found later get a fresh chance.
             self.state.outages.clear()
         want = 0 if release else self._batch(now)
-        self._requests, self._reported_at = 0, now
+        if self._requests:
+            self._requests, self._counted_from = 0, self.last_response
         state = msgspec.msgpack.encode(self.state)
         return Report(self.host, self._token, state, self._reported, want, self._wait(now), now - self.last_response)
 
@@ -210,7 +212,7 @@ class Lease:
             return min(4 * len(self._reported) + self.concurrency, _MAX_BATCH_WITHOUT_REQUESTS)
         if self.pause:
             return max(FIRST_BATCH, min(math.ceil(1 / self.pause), MAX_BATCH)) * self.concurrency
-        burst = int(self._requests * _BURST_SECONDS / max(now - self._reported_at, 1e-6))
+        burst = int(self._requests * _BURST_SECONDS / max(now - self._counted_from, 1e-6))
         return max(MAX_BATCH * self.concurrency, min(burst, _MAX_BURST))
 
     def _ease(self, seconds: float) -> None:

@@ -44,6 +44,17 @@ def test_only_a_quick_host_with_no_delay_has_more_than_a_few_urls_unacknowledged
     assert [wanted(0, 1 / 512), wanted(0, 0.0001)] == [25, 64]
 
 
+def test_a_slow_answer_that_comes_just_after_a_renewal_does_not_make_a_host_quick(monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr("frontier.lease.monotonic", lambda: clock[0])
+    lease = Lease(Grant("a.test", b"", [], 99), "t", Policy(delay=0), 0)
+    clock[0] = 5.0
+    lease.report(release=False)
+    clock[0] = 5.001
+    lease.responded()
+    assert lease.report(release=False).want == 8
+
+
 def test_back_off_doubles_up_to_a_cap():
     waits = [retries.backoff(failures, 1.0) for failures in range(1, 12)]
     assert all(after > 1.6 * before for before, after in pairwise(waits[:8]))
