@@ -1,12 +1,15 @@
 """Reads the output to find what to visit again, and which rows are current."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from msgspec.structs import replace
 from pyarrow.dataset import field
 
 from crawlstream.errors import CrawlstreamError
+from crawlstream.export.scan import Scan, has_dataset
 from crawlstream.feedback import revisit_of
 from crawlstream.output import open_dataset
 from frontier import description
@@ -51,26 +54,49 @@ def latest_pages(out: str, columns: list[str] | None = None) -> Any:
     pages = open_dataset(out, "pages")
     for name in set(columns or ()) - set(pages.schema.names):
         raise CrawlstreamError(f"pages/ has no column {name!r}. It has: {', '.join(pages.schema.names)}.")
-    return pages.to_table(columns, filter=~field("id").isin(pa.array(_outdated_ids(out), pa.string())))
+    return pages.to_table(columns, filter=~field("id").isin(outdated_pages(out)))
 
 
-def _outdated_ids(out: str) -> list[str]:
-    """Of the rows in `pages/` that a later visit has replaced, or found gone or moved."""
-    fetches = open_dataset(out, "fetches")
-    last_change: dict[str, tuple[int, str]] = {}
-    changes = (field("visit") > 0) & field("outcome").isin([PAGE, DUPLICATE, GONE, "redirect"])
-    for row in fetches.to_table(["url", "visit", "outcome"], filter=changes).to_pylist():
-        page = canonical(row["url"])
-        last_change[page] = max((row["visit"], row["outcome"]), last_change.get(page, (0, "")))
-    if not last_change:
-        return []
-    successors = {}
-    for batch in fetches.to_batches(["id", "url", "visit"], filter=field("outcome").isin([PAGE, DUPLICATE])):
-        for row in batch.to_pylist():
-            visit, outcome = last_change.get(canonical(row["url"]), (0, ""))
-            if row["visit"] < visit:
-                successors[row["id"]] = outcome
+def outdated_pages(out: str) -> pa.Array:
+    """The ids of the rows in `pages/` that a later visit has replaced, or found gone or moved."""
+    successors = _successors(out)
+    has_copies = successors and has_dataset(out, "duplicates")
+    copies = _rows(Scan(out, "duplicates").table(["id", "duplicate_of"])) if has_copies else ()
     # A page that moved without a redirect lives on as a duplicate of its old row, which must then stand for it.
-    copies = open_dataset(out, "duplicates").to_table(["id", "duplicate_of"]).to_pylist()
     living_on = {copy["duplicate_of"] for copy in copies if copy["id"] not in successors}
-    return [own for own, outcome in successors.items() if outcome == PAGE or own not in living_on]
+    return pa.array(
+        [own for own, outcome in successors.items() if outcome == PAGE or own not in living_on], pa.string()
+    )
+
+
+def outdated_records(out: str) -> pa.Array:
+    """The same for `records/`, where a duplicate has rows of its own and needs none to stand for it."""
+    return pa.array(list(_successors(out)), pa.string())
+
+
+def _successors(out: str) -> dict[str, str]:
+    """For the id of each visit whose content is out of date, the outcome of its URL's last change."""
+    if not has_dataset(out, "fetches"):
+        return {}
+    is_content, is_revisit = field("outcome").isin([PAGE, DUPLICATE]), field("visit") > 0
+    changes = Scan(out, "fetches").table(
+        ["id", "url", "visit", "fetched_at", "outcome"],
+        is_content | (is_revisit & field("outcome").isin([GONE, "redirect"])),
+    )
+    # Imported captures of one URL are all first visits, and only their times tell them apart.
+    counts = pc.value_counts(changes["url"])
+    repeated = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
+    contested = changes.filter(is_revisit | field("url").isin(repeated))
+    in_order = contested.sort_by([(name, "ascending") for name in ("visit", "fetched_at", "id")])
+    last = {canonical(row["url"]): (row["id"], row["outcome"]) for row in _rows(in_order)}
+    successors = {}
+    for row in _rows(changes.filter(is_content)) if last else ():
+        latest, outcome = last.get(canonical(row["url"]), (row["id"], ""))
+        if latest != row["id"]:
+            successors[row["id"]] = outcome
+    return successors
+
+
+def _rows(table: pa.Table) -> Iterator[dict[str, Any]]:
+    for batch in table.to_batches(2000):
+        yield from batch.to_pylist()

@@ -22,7 +22,7 @@ _FILE = "search-1.sqlite"
 _TABLES = """
 CREATE TABLE IF NOT EXISTS state (files TEXT, entries INTEGER);
 CREATE TABLE IF NOT EXISTS pages (
-    number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT, content_hash TEXT, url TEXT UNIQUE, title TEXT
+    number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT, content_hash TEXT, url TEXT, title TEXT
 );
 CREATE TABLE IF NOT EXISTS texts (number INTEGER PRIMARY KEY, text BLOB);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(
@@ -95,12 +95,14 @@ def _any(terms: Iterable[str]) -> str:
 
 
 def _files(corpus: str) -> str:
-    """Changes when the pages do. It does without pyarrow, which takes most of a second to load."""
-    names = open_folder(corpus).names("pages")
-    if not names:
+    """Changes when the latest pages may have. It does without pyarrow, which takes most of a second to load."""
+    folder = open_folder(corpus)
+    # A page that goes or moves leaves a row in fetches/, and none in pages/.
+    paths = [f"{dataset}/{name}" for dataset in ("pages", "fetches", "duplicates") for name in folder.names(dataset)]
+    if not any(path.startswith("pages/") for path in paths):
         raise CrawlstreamError(f"{corpus} has no pages/ dataset. Give the folder that a crawl wrote with --out.")
-    sizes = [] if "://" in corpus else [Path(corpus, "pages", name).stat().st_size for name in names]
-    return xxh3_128_hexdigest(repr((names, sizes)).encode())
+    sizes = [] if "://" in corpus else [Path(corpus, path).stat().st_size for path in paths]
+    return xxh3_128_hexdigest(repr((paths, sizes)).encode())
 
 
 def _catch_up(database: sqlite3.Connection, corpus: AnyPath, files: str) -> None:

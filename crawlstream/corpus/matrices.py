@@ -18,6 +18,7 @@ from crawlstream.corpus.places import AnyPath, output_file, replacing
 from crawlstream.corpus.progress import stage
 from crawlstream.errors import CrawlstreamError, explained
 from crawlstream.export.rows import Filters, Rows, check_names
+from crawlstream.versions import outdated_records
 
 Weight = Literal["onehot", "count", "tfidf"]
 
@@ -78,10 +79,9 @@ def record_features(corpus: AnyPath, columns: Mapping[str, Transform], *, rule: 
             raise CrawlstreamError(
                 f"{corpus} has no records{f' of the rule {rule!r}' if rule else ''}. Check the --wrapper file."
             )
-        records.choose(["id", "url", "rule", "index", "fetched_at", *columns])
+        records.choose(["id", "url", "rule", "index", *columns])
         table = pa.Table.from_batches(records.batches(), records.schema)
-    # By time, because a page that is a duplicate or has no text still has records, and no row in pages/.
-    visits = table.select(["url", "id", "fetched_at"]).sort_by("fetched_at")
-    latest = dict(zip(visits["url"].to_pylist(), visits["id"].to_pylist(), strict=True))
-    table = table.filter(pc.is_in(table["id"], pa.array(list(latest.values()))))
+    table = table.filter(~pc.field("id").isin(outdated_records(os.fspath(corpus))))
+    if not len(table):
+        raise CrawlstreamError(f"The pages of all these records have gone or moved. Crawl others into {corpus}.")
     return Features(*transformed(table, columns), table.select(["id", "url", "rule", "index"]).to_pydict())

@@ -93,7 +93,7 @@ def _scores(pages: Pages) -> pa.Table:
     """The stored scores if they cover every page, and otherwise fresh ones."""
     if has_dataset(pages.corpus, "quality"):
         scan = Scan(pages.corpus, "quality")
-        stored = pa.Table.from_batches(scan.batches(scan.schema.names), scan.schema)
+        stored = scan.table(scan.schema.names)
         places = pc.index_in(pages.facts["id"].take(pages.latest), stored["id"])
         if not places.null_count:
             return stored.take(places)

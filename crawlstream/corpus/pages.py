@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from copy import copy
 from typing import Any
 
 import numpy as np
@@ -14,26 +13,29 @@ from crawlstream.corpus.places import AnyPath
 from crawlstream.corpus.progress import stage
 from crawlstream.errors import CrawlstreamError
 from crawlstream.export.scan import Scan
+from crawlstream.versions import outdated_pages
 
 Positions = NDArray[np.intp]
-_FACTS = ["id", "url", "host", "version", "fetched_at", "content_hash", "title", "language", "topic"]
+_FACTS = ["id", "url", "host", "fetched_at", "content_hash", "title", "language", "topic"]
 
 
-class Pages(Scan):
+class Pages:
     """`facts` has the small columns of every stored row, and `latest` the positions of the rows to work on."""
 
     def __init__(self, corpus: AnyPath, language: str | None = None) -> None:
         self.corpus = os.fspath(corpus)
-        super().__init__(self.corpus, "pages")
-        if missing := [name for name in (*_FACTS, "text", "tokens") if name not in self.schema.names]:
+        self._scan = scan = Scan(self.corpus, "pages")
+        if missing := [name for name in (*_FACTS, "text", "tokens") if name not in scan.schema.names]:
             raise CrawlstreamError(f"{corpus}/pages has no column {missing[0]!r}. Give the folder that a crawl wrote.")
-        schema = pa.schema([self.schema.field(name) for name in _FACTS])
-        parts = [pa.Table.from_batches(file.batches(_FACTS), schema) for file in self._each_file()]
+        parts = [scan.table(_FACTS, file=file) for file in range(scan.file_count)]
         self._ends = np.cumsum([len(part) for part in parts])
         self.facts: pa.Table = pa.concat_tables(parts).combine_chunks()
         if not len(self.facts):
             raise CrawlstreamError(f"{corpus} has no pages yet. Crawl or import some, or try `crawlstream demo`.")
-        self.latest = _latest(self.facts)
+        is_outdated = pc.is_in(self.facts["id"], outdated_pages(self.corpus))
+        self.latest: Positions = np.flatnonzero(~is_outdated.to_numpy())
+        if not len(self.latest):
+            raise CrawlstreamError(f"Every page of {corpus} has gone or moved since it was stored. Crawl others.")
         if language:
             languages = self.column("language")
             self.latest = self.latest[[code == language.lower() for code in languages]]
@@ -64,8 +66,8 @@ class Pages(Scan):
         wanted = np.zeros(len(self.facts), bool)
         wanted[self.latest if positions is None else positions] = True
         with stage(label, int(wanted.sum())) as advance:
-            for file, mask in zip(self._each_file(), np.split(wanted, self._ends[:-1]), strict=True):
-                for batch in file.batches(columns) if mask.any() else ():
+            for file, mask in enumerate(np.split(wanted, self._ends[:-1])):
+                for batch in self._scan.batches(columns, file) if mask.any() else ():
                     chosen, mask = batch.filter(mask[: len(batch)]), mask[len(batch) :]
                     if len(chosen):
                         yield chosen
@@ -73,22 +75,9 @@ class Pages(Scan):
                     if not mask.any():
                         break
 
-    def _each_file(self) -> Iterator[Scan]:
-        for file in self._files:
-            single = copy(self)
-            single._files = [file]
-            yield single
-
 
 def encoded(tokens: pa.Array) -> tuple[list[str], NDArray[np.int32], NDArray[np.int32]]:
     """A batch's distinct words, each token's place among them, and where each page's tokens start and end."""
     flat = tokens.flatten().fill_null("").dictionary_encode()
     lengths = pc.list_value_length(tokens).fill_null(0).to_numpy()
     return flat.dictionary.to_pylist(), flat.indices.to_numpy(), np.append(0, lengths.cumsum()).astype(np.int32)
-
-
-def _latest(facts: pa.Table) -> Positions:
-    order = pc.sort_indices(facts, [(name, "descending") for name in ("url", "version", "fetched_at")])
-    urls = facts["url"].take(order).combine_chunks()
-    first = np.append(True, pc.not_equal(urls[1:], urls[:-1]).to_numpy(zero_copy_only=False))
-    return np.sort(order.to_numpy()[first]).astype(np.intp)

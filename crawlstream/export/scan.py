@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from crawlstream.errors import CrawlstreamError
@@ -31,21 +32,29 @@ class Scan:
         self.schema: pa.Schema = pa.unify_schemas(list(schemas))
         self.file_count = len(self._files)
 
-    def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
-        """File by file, because a dataset's own scanner reads ahead of a slow consumer."""
-        schema = pa.schema([self.schema.field(name) for name in columns])
-        for fragment in self._files:
-            file = _open(fragment)
-            present = [name for name in columns if name in file.schema_arrow.names]
+    def table(self, columns: Sequence[str], rows: pc.Expression | None = None, file: int | None = None) -> pa.Table:
+        """For small columns, since it holds all the rows that pass."""
+        batches = (batch if rows is None else batch.filter(rows) for batch in self.batches(columns, file))
+        return pa.Table.from_batches(batches, self._schema_of(columns))
+
+    def batches(self, columns: Sequence[str], file: int | None = None) -> Iterator[pa.RecordBatch]:
+        """Of all files or of the one with this number. A dataset's own scanner would read ahead of a slow consumer."""
+        schema = self._schema_of(columns)
+        for fragment in self._files if file is None else [self._files[file]]:
+            opened = _open(fragment)
+            present = [name for name in columns if name in opened.schema_arrow.names]
             try:
-                for number in range(file.num_row_groups):
-                    group = file.metadata.row_group(number)
+                for number in range(opened.num_row_groups):
+                    group = opened.metadata.row_group(number)
                     rows = max(1, min(_BATCH_ROWS, _BATCH_BYTES * group.num_rows // max(1, group.total_byte_size)))
-                    for batch in file.iter_batches(rows, [number], present, use_threads=False):
+                    for batch in opened.iter_batches(rows, [number], present, use_threads=False):
                         arrays = [batch[f.name] if f.name in present else pa.nulls(len(batch), f.type) for f in schema]
                         yield pa.record_batch(arrays, schema=schema)
             except (pa.ArrowInvalid, OSError) as error:
                 raise _damaged(fragment.path, error) from None
+
+    def _schema_of(self, columns: Sequence[str]) -> pa.Schema:
+        return pa.schema([self.schema.field(name) for name in columns])
 
 
 def _open(fragment: Any) -> pq.ParquetFile:

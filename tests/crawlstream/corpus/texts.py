@@ -80,6 +80,8 @@ def write(corpus, rows, dataset="pages"):
     file = DatasetFile(dataset, folder / f"{len(list(folder.iterdir())):03}.parquet")
     file.add(rows)
     file.close()
+    if dataset in ("pages", "records"):
+        write(corpus, [own | {"outcome": "ok", "visit": own["version"] - 1} for own in rows], "fetches")
     return corpus
 
 
