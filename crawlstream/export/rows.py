@@ -115,12 +115,18 @@ def _good_enough(corpus: str, least: float) -> Callable[[pa.Array], Any]:
         scores = Scan(corpus, "quality")
     except CrawlstreamError as error:
         raise CrawlstreamError(f"{error} For --min-quality, first run: crawlstream corpus quality {corpus}") from None
-    unscored = sum(map(len, Scan(corpus, "pages").batches(["id"]))) - sum(map(len, scores.batches(["id"])))
-    if unscored > 0:
-        log.warning("%d pages have no quality yet and are left out. Run: crawlstream corpus quality", unscored)
+    if unscored := _unscored(corpus, scores):
+        log.warning(
+            "%d page(s) have no quality yet and are left out. Run: crawlstream corpus quality %s", unscored, corpus
+        )
     # A score stored in 32 bits would fall just short of the number that it was printed as.
     passes: _Test = ("quality", lambda array: pc.greater_equal(array, pa.scalar(least).cast(array.type)))
     return _Ids(_passing(scores, ["id"], [passes])).holds
+
+
+def _unscored(corpus: str, scores: Scan) -> int:
+    scored = _Ids(scores.batches(["id"]))
+    return sum(scored.holds(batch["id"]).false_count for batch in Scan(corpus, "pages").batches(["id"]))
 
 
 class _Ids:

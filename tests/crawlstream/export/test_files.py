@@ -138,6 +138,13 @@ def test_filters_agree_with_a_plain_loop(corpus, tmp_path, seed):
         assert [row["id"] for row in exported(corpus, tmp_path, min_quality=least, **wanted)] == expected
 
 
+def test_unscored_pages_are_counted_whatever_else_has_a_score(corpus, tmp_path, caplog):
+    scored, _, _ = corpus.add("pages", [{}, {}, {}])
+    corpus.add("quality", [{"id": id_, "quality": 0.9} for id_ in (scored, "of a deleted file", "of another")])
+    assert [row["id"] for row in exported(corpus, tmp_path, min_quality=0.5)] == [scored]
+    assert "2 page(s) have no quality yet" in caplog.text
+
+
 def test_records_take_the_topic_of_their_page_or_of_the_page_it_repeats(corpus, tmp_path):
     food, games = corpus.add("pages", [{"topic": "food"}, {"topic": "games"}])
     (copy,) = corpus.add("duplicates", [{"duplicate_of": food}])
