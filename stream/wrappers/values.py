@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from fractions import Fraction
 from typing import Literal
 
 Decimal = Literal[".", ","]
@@ -10,15 +11,28 @@ Order = Literal["dmy", "mdy"]
 CURRENCY = (
     r"(?:[A-Z]{1,2})?\$|[¥￥€£₹₩₽₺₫฿元円]|\b(?:USD|EUR|GBP|CNY|RMB|JPY|CHF|CAD|AUD|INR|HKD|SEK|NOK|DKK|PLN|Rs\.?|kr|zł)"
 )
+# 千克 is a kilogram, and the 百 of 2024百度 starts another word.
+_UNIT = r"(?:[十百千]?[万萬]?[亿億]|[十百千]?[万萬]|千(?![克米瓦卡焦帕赫伏])|(?<!\d\d)[十百](?![分帕]))"
+_PART = r"[零〇]?\d{1,8}+(?:,\d{3}){0,2}+(?:\.\d{1,20})?+"
+_LAST_PART = rf"{_PART}(?![室房折年月日楼层期%])"
+SCALE = (
+    rf"(?>{_UNIT}(?:{_PART}{_UNIT}){{0,8}}(?:{_LAST_PART})?"
+    # Spaces join the parts only where the first unit has one too: 3 万 5 千 is one number, and 3万 5千 two.
+    rf"|(?<!\d\d(?= [十百])) {_UNIT}(?: ?{_PART} ?{_UNIT}){{0,8}}(?:{_LAST_PART})?)"
+)
+"""What follows the first digits of 3万, 3万5, 2千5百 or 1亿2000万."""
 NUMBER = (
     r"(?P<sign>(?<![\w.])[-−](?:[A-Z]{0,2}\$|[¥￥€£₹₩₽₺₫฿])?)?"
     r"(?P<digits>\d{1,3}(?:[ '’]\d{3}(?!\d)){1,6}(?:[.,]\d{1,20})?"
-    r"|\d{1,40}(?:[.,]\d{1,20}){0,8}|(?<![\w.])\.\d{1,20})(?: ?(?P<scale>[万萬亿億千])|(?P<letter>[kKM])\b)?"
+    r"|\d{1,40}(?:[.,]\d{1,20}){0,8}|(?<![\w.])\.\d{1,20})"
+    rf"(?:(?P<scale>{SCALE})|(?P<letter>[kKM])\b)?"
 )
 _NUMBER = re.compile(NUMBER)
 _CURRENCY = re.compile(CURRENCY)
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{2,3}(?=[.,]))*[.,]\d{3}")
-_SCALES = {"千": 10**3, "k": 10**3, "K": 10**3, "万": 10**4, "萬": 10**4, "M": 10**6, "亿": 10**8, "億": 10**8}
+_LETTERS = {"k": 10**3, "K": 10**3, "M": 10**6}
+_UNITS = {"亿": 10**8, "万": 10**4, "千": 10**3, "百": 100, "十": 10}
+_PLAIN = str.maketrans("萬億零〇", "万亿00", " ,")
 _LONGEST = 2000
 """Numbers and dates are looked for only this far into a text."""
 
@@ -78,11 +92,24 @@ def _amount(match: re.Match[str], decimal: Decimal | None) -> int | float | None
     grouping = "," if mark == "." else "."
     if (grouping in whole and not _GROUPED.fullmatch(whole)) or (fraction and not fraction.isdecimal()):
         return None
-    scale = _SCALES.get(match["scale"] or match["letter"], 1) * (-1 if match["sign"] else 1)
-    divisor: int = 10 ** len(fraction)
-    scaled = int(whole.replace(grouping, "") + fraction) * scale
-    is_whole = scaled % divisor == 0 and (not fraction or abs(scale) > 1)
-    return scaled // divisor if is_whole and abs(scaled) < 2**63 else scaled / divisor
+    first = Fraction(int(whole.replace(grouping, "") + fraction), 10 ** len(fraction))
+    amount = _with_units((match["scale"] or "").translate(_PLAIN), first) * _LETTERS.get(match["letter"], 1)
+    is_whole = amount.denominator == 1 and bool(not fraction or match["scale"] or match["letter"])
+    amount = -amount if match["sign"] else amount
+    return int(amount) if is_whole and abs(amount) < 2**63 else float(amount)
+
+
+def _with_units(text: str, first: Fraction = Fraction(0)) -> Fraction:
+    """Splits at the largest unit. `first` stands for the digits that came before the text, if it starts with none."""
+    unit = next((unit for unit in _UNITS if unit in text), None)
+    if unit is None:
+        return Fraction(text) if text else first
+    before, _, after = text.partition(unit)
+    count, size = _with_units(before, first), _UNITS[unit]
+    # A lone last digit is of the next unit down: 3万5 is 35,000.
+    rest = _with_units(after) * (size // 10 if len(after) == 1 else 1)
+    # Otherwise what follows is another number, as in 3万5万 or 1.2万300.
+    return count * size + (rest if rest < size and count.denominator == 1 else 0)
 
 
 def decimal_mark(digits: str) -> Decimal | None:

@@ -14,8 +14,9 @@ from stream.wrappers.learn.slots import Slot
 from stream.wrappers.learn.tree import HEADINGS, LOOKS, Node
 from stream.wrappers.spec import RESERVED, Field
 
+_AMOUNT = rf"[\d.,' ]+{parsers.SCALE}?"
 _PRICE = re.compile(
-    rf"(?:(?:US|From|from) ?)?(?:{parsers.CURRENCY}) ?[\d.,' ]+(?: ?[A-Z]{{3}})?|[\d.,' ]+万? ?(?:{parsers.CURRENCY})"
+    rf"(?:(?:US|From|from) ?)?(?:{parsers.CURRENCY}) ?{_AMOUNT}(?: ?[A-Z]{{3}})?|{_AMOUNT} ?(?:{parsers.CURRENCY})"
 )
 _NUMBER = re.compile(rf"\(?{parsers.NUMBER}\)?")
 _COUNT = re.compile(rf"{parsers.NUMBER} ?(?P<unit>(?<= )[^\W\d]{{3,12}}|[\u4e00-\u9fff]{{1,4}})")
@@ -47,7 +48,7 @@ def typed(field: Field, texts: Sequence[str], *, is_list: bool = False, cut: boo
             cut
             and len(units) == len(texts) > 1
             and len({unit.rstrip("s") for unit in units}) == 1
-            and units[0] not in "元円万亿kKM"
+            and units[0] not in "元円十百千万萬亿億kKM"
         ):
             kind, hint = "number", hint or max(units, key=len)
         else:

@@ -6,6 +6,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from stream.errors import StreamError
 from stream.wrappers import values
+from stream.wrappers.learn import naming
 from stream.wrappers.parsing import parse_rules
 from stream.wrappers.rules import Rules
 from stream.wrappers.scoring import WHOLE, score
@@ -153,6 +154,51 @@ def test_written_rules_read_back_the_same(seed):
 )
 def test_typed_values(read, text, expected):
     assert read(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    {
+        "3万5千": 35_000,
+        "3万5": 35_000,
+        "３万５千": 35_000,
+        "3 万 5 千": 35_000,
+        "2千5百": 2500,
+        "2千5百3十": 2530,
+        "1万2千3": 12_300,
+        "1万2345": 12_345,
+        "3万零5": 30_005,
+        "3万05": 30_005,
+        "1万2000.5": 12_000.5,
+        "1亿2000万": 120_000_000,
+        "1億2,000萬": 120_000_000,
+        "1亿2千万": 120_000_000,
+        "1亿2": 120_000_000,
+        "3千5百万": 35_000_000,
+        "120百万": 120_000_000,
+        "1.2万亿": 1_200_000_000_000,
+        "-3万5千": -35_000,
+        "3万5-4万": 35_000,
+        "3万-5万": 30_000,
+        "3万至5千万": 30_000,
+        "3万5万": 30_000,
+        "3-5万": 3,
+        "3万 5千": 30_000,
+        "1.2万300": 12_000,
+        "100万3室": 1_000_000,
+        "5千克": 5,
+        "2024百度": 2024,
+        "2024 十大": 2024,
+    }.items(),
+)
+def test_chinese_units(text, expected):
+    assert values.number(f"共 {text}") == values.price(text) == expected
+
+
+def test_a_price_in_several_units_is_found_beside_its_mark():
+    assert values.price("2 件 3万5千元") == values.price("2 件 ¥3万5") == 35_000
+    assert naming.typed(Field(), ["3万5千元", "1亿2000万元", "¥2千5"])[0].type == "price"
+    assert naming.typed(Field(), ["3万5千", "2万1千"]) == (Field(type="number"), None)
 
 
 @pytest.mark.parametrize("seed", range(3))
