@@ -1,9 +1,13 @@
 """An output folder in an S3 bucket. The server must support conditional writes (If-None-Match)."""
 
+import fcntl
 import logging
+import os
 import secrets
+import shutil
 import tempfile
 import time
+import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
@@ -19,6 +23,8 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
+_SCRATCH = "crawlstream-scratch-"
+
 
 class S3Folder:
     """Implements `Folder`. The endpoint, region and keys come from the usual AWS_* variables."""
@@ -26,6 +32,7 @@ class S3Folder:
     def __init__(self, url: str) -> None:
         self._url = url
         self._reached = False
+        self._scratch: _Scratch | None = None
         self._store = self._patiently(
             lambda: S3Store.from_url(
                 url,
@@ -37,7 +44,8 @@ class S3Folder:
         self._reached = True
 
     def scratch(self, name: str) -> Path:
-        return Path(tempfile.gettempdir(), f"crawlstream-{secrets.token_hex(8)}")
+        self._scratch = self._scratch or _Scratch()
+        return self._scratch.path / secrets.token_hex(8)
 
     def stage(self, scratch: Path, name: str) -> None:
         self._patiently(lambda: self._store.put(name, scratch))
@@ -81,3 +89,37 @@ class S3Folder:
                     ) from error
                 log.warning("Waiting for %s.", self._url)
                 time.sleep(2)
+
+
+class _Scratch:
+    """A temporary folder that is locked while its process lives. Making one deletes those of killed processes."""
+
+    def __init__(self) -> None:
+        for other in Path(tempfile.gettempdir()).glob(f"{_SCRATCH}*"):
+            if (abandoned := _lock(other)) is not None:
+                _delete(other, abandoned)
+        lock = None
+        # Another process may sweep the new folder away before it is locked.
+        while lock is None:
+            self.path = Path(tempfile.mkdtemp(prefix=_SCRATCH))
+            lock = _lock(self.path)
+        weakref.finalize(self, _delete, self.path, lock)
+
+
+def _lock(folder: Path) -> int | None:
+    """The descriptor that holds the lock. None if the folder is in use, gone or another user's."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return None
+    with suppress(BlockingIOError):
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        if folder.exists():
+            return descriptor
+    os.close(descriptor)
+    return None
+
+
+def _delete(folder: Path, lock: int) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    os.close(lock)
