@@ -1,94 +1,101 @@
-"""Fetches a few pages, one at a time, as a crawl would: by robots.txt, with its pause, and behind its address guard."""
+"""Fetches a few pages with a crawl's own fetcher, so that rules are learned from the pages that a crawl would get."""
 
-import asyncio
+import sqlite3
 from collections.abc import Mapping, Sequence
-from time import monotonic
+from contextlib import closing
 
-from crawler import robots
-from crawler.addresses import Addresses
-from crawler.gates import sleep_until
-from crawler.http import Client
-from crawler.identity import Identity
-from crawler.kinds import Wanted
-from crawler.response import Response
-from crawlstream import access, seeds
+import msgspec
+import uvloop
+
+from crawler.node import Node
+from crawlstream import access, hosts, seeds, status
 from crawlstream.errors import CrawlstreamError
 from crawlstream.settings import Settings, load
-from frontier.retries import Failure
-from frontier.urls import host_of, origin_of, resolve
+from frontier import description
+from frontier.admission import Admission
+from frontier.description import Crawl
+from frontier.policy import MAX_HOPS, HostPolicy, Policy
+from frontier.retries import LOGIN_FAILED, PROXY, SHELL
+from frontier.sqlite import SqliteStore
+from frontier.task import Task
+from frontier.urls import canonical, host_of
+from stream.records import PAGE, Fetched
+from stream.sqlite_log import SqliteLog
 
 _LONGEST_WAIT = 120.0
-_MAX_REDIRECTS = 10
+_LAST_ATTEMPT = 100
+"""The user is waiting, so a URL starts with its retries used up."""
+_BY_HAND = "Check the URL, or save the page in a browser and give the file"
+_LOGIN = "Give the host's credentials in the file of --config"
 _MENDS = {
-    "private-address": "it leads to a private address. Allow that with --allow-network CIDR",
-    "robots": "the site's robots.txt forbids it",
-    "crawl-delay": "the site's robots.txt asks for too long a pause",
+    "private-address": "It leads to a private address. Allow that with --allow-network CIDR",
+    "robots": "The site's robots.txt forbids it. Choose a page that a crawl may fetch",
+    "noindex": "The page asks not to be indexed, so a crawl would not store it. Choose another page",
+    "http-401": _LOGIN,
+    "login-page": _LOGIN,
+    LOGIN_FAILED: "Mend the login, as the warning says",
+    PROXY: "Mend the proxy, as the warning says",
+    SHELL: 'The page is empty until its scripts run. Put render = "auto" in the file of --config',
 }
 
 
-def fetch_pages(typed: Sequence[str], options: Mapping[str, object]) -> list[Response]:
-    return asyncio.run(_fetch_all(seeds.typed(typed)[0], access.prepared(load(options), typed)))
+def fetch_pages(typed: Sequence[str], options: Mapping[str, object]) -> list[Fetched]:
+    """The page that each URL leads to, with any secret masked. `options` are settings, as for a crawl."""
+    urls, settings = seeds.typed(typed)[0], access.prepared(load(options), typed)
+    records = _crawl(urls, settings)
+    ends = [_end_of_redirects(url, records) for url in urls]
+    # A failure stops the crawl, so it comes before the URLs that it left unfetched.
+    failed = [(url, end.outcome) for url, end in zip(urls, ends, strict=True) if end and end.outcome != PAGE]
+    for url, reason in failed + [(url, "redirect") for url, end in zip(urls, ends, strict=True) if not end]:
+        raise CrawlstreamError(f"Cannot fetch {url} ({reason}). {_MENDS.get(reason, _BY_HAND)}.")
+    return [end for end in ends if end]
 
 
-async def _fetch_all(urls: Sequence[str], settings: Settings) -> list[Response]:
-    addresses = Addresses(settings.fetch.allow_network, settings.fetch.dns)
-    addresses.trusted_hosts = {host_of(url) for url in urls}
-    client = Client(settings.fetch, addresses)
-    try:
-        fetcher = _Fetcher(client, settings)
-        return [await fetcher.page(url) for url in urls]
-    finally:
-        await client.close()
+def _crawl(urls: Sequence[str], settings: Settings) -> dict[str, Fetched]:
+    """Runs in memory, follows no link, and ends at the first failure. The records are by canonical URL."""
+    crawl = Crawl(name="samples", log_id="", policy=_pace(settings.policy), trusted_hosts=frozenset(map(host_of, urls)))
+    records: dict[str, Fetched] = {}
+    with closing(_memory()) as frontier, closing(_memory()) as messages:
+        store, log = SqliteStore(frontier), SqliteLog(messages, 1, [0])
+        description.update(store, lambda _: crawl)
+        Admission(store, crawl.policy).add([Task(url, attempts=_LAST_ATTEMPT) for url in urls])
+
+        def is_over() -> bool:
+            while batch := log.poll(100, 0):
+                fetched = (msgspec.msgpack.decode(message.value, type=Fetched) for message in batch)
+                records.update((canonical(record.url), record) for record in fetched)
+            if any(record.outcome not in (PAGE, "redirect") for record in records.values()):
+                return True
+            _refuse_long_waits(store, crawl)
+            return status.is_idle(crawl, store.counts())
+
+        uvloop.run(Node("samples", settings.fetch, store, log).run(is_over))
+    return records
 
 
-class _Fetcher:
-    def __init__(self, client: Client, settings: Settings) -> None:
-        self._client, self._settings = client, settings
-        self._robots: dict[str, robots.Robots] = {}
-        self._last_response: dict[str, float] = {}
-        self._crawl_delays: dict[str, float] = {}
+def _pace(policy: Policy) -> Policy:
+    """A crawl's delays, without its limits and filters."""
+    delays = {host: HostPolicy(delay=own.delay) for host, own in policy.hosts.items()}
+    return Policy(delay=policy.delay, hosts=delays, max_depth=0)
 
-    async def page(self, typed: str) -> Response:
-        url, reason = typed, "too many redirects"
-        for _ in range(_MAX_REDIRECTS):
-            result = await self._refusal(url) or await self._get(url, Wanted())
-            if isinstance(result, Response) and result.location and (target := resolve(result.location, url)):
-                url = target
-            elif isinstance(result, Response) and not result.refused and result.status < 300:
-                return result
-            else:
-                reason = result.reason if isinstance(result, Failure) else result.refused or f"HTTP {result.status}"
-                break
-        said = _MENDS.get(reason, f"{reason}. Check the URL, or save the page in a browser and give the file")
-        raise CrawlstreamError(f"Cannot fetch {typed}: {said}.")
 
-    async def _refusal(self, url: str) -> Failure | None:
-        origin, host = origin_of(url), host_of(url)
-        if origin not in self._robots:
-            if isinstance(found := await self._robots_file(f"{origin}/robots.txt"), Failure):
-                return found
-            self._robots[origin] = robots.Robots(found.text)
-            self._crawl_delays[host] = max(self._crawl_delays.get(host, 0), self._robots[origin].crawl_delay)
-        return None if self._robots[origin].allows(url) else Failure("robots")
+def _refuse_long_waits(store: SqliteStore, crawl: Crawl) -> None:
+    for row in store.hosts():
+        wait = max(hosts.describe(row, crawl).delay, 0 if row.leased else row.due_in)
+        if row.queued and wait > max(_LONGEST_WAIT, crawl.policy.delay_for(row.name)):
+            raise CrawlstreamError(
+                f"{row.name} asks for a pause of {wait:.0f} seconds. Save its pages in a browser and give the files."
+            )
 
-    async def _robots_file(self, url: str) -> robots.File | Failure:
-        for _ in range(robots.MAX_REDIRECTS + 1):
-            result = await self._get(url, Wanted(first_bytes=robots.MAX_BYTES))
-            if isinstance(result, Failure) or not result.location or not (target := resolve(result.location, url)):
-                return robots.interpret(result)
-            url = target
-        return robots.File("")
 
-    async def _get(self, url: str, wanted: Wanted) -> Response | Failure:
-        host = host_of(url)
-        if isinstance(address := await self._client.address(host), Failure):
-            return address
-        if (asked := self._crawl_delays.get(host, 0)) > _LONGEST_WAIT:
-            return Failure("crawl-delay")
-        if host in self._last_response:
-            await sleep_until(self._last_response[host] + max(asked, self._settings.policy.delay_for(host)))
-        result = await self._client.get(url, Identity(self._settings.fetch.access.get(host)).headers(url), wanted)
-        self._last_response[host] = monotonic()
-        if isinstance(result, Response) and (result.status in (408, 429) or result.status >= 500):
-            return Failure(f"HTTP {result.status}", result.status)
-        return result
+def _end_of_redirects(url: str, records: Mapping[str, Fetched]) -> Fetched | None:
+    for _ in range(MAX_HOPS + 1):
+        record = records.get(canonical(url))
+        if record is None or record.outcome != "redirect" or not record.redirect_to:
+            return record
+        url = record.redirect_to
+    return None
+
+
+def _memory() -> sqlite3.Connection:
+    return sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)

@@ -7,6 +7,7 @@ from crawlstream import seeds
 from crawlstream.errors import CrawlstreamError
 from stream.decode import decode, parse
 from stream.errors import Drop
+from stream.records import decompress
 from stream.wrappers.learn.tree import Sample
 
 _SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
@@ -21,8 +22,8 @@ def read_samples(names: Sequence[str], options: dict[str, object]) -> Iterator[S
 
         fetched = dict(zip(typed, fetch_pages(typed, options), strict=True))
     for name in dict.fromkeys(names):
-        if response := fetched.get(name):
-            yield _sample(response.url, response.url, response.body, response.content_type)
+        if page := fetched.get(name):
+            yield _sample(page.url, page.url, decompress(page.body), page.content_type)
         else:
             yield from (_sample(str(file), "", file.read_bytes(), None) for file in _files(name))
 
@@ -40,7 +41,9 @@ def _files(name: str) -> list[Path]:
     path = Path(name)
     files = sorted(own for own in path.rglob("*") if own.suffix.lower() in _SUFFIXES) if path.is_dir() else [path]
     if not files or not path.exists():
-        raise CrawlstreamError(f"Found no page at {name}. Give HTML files, folders of them, or URLs with https://.")
+        # An address that lacks its scheme may hold a password.
+        shown = seeds.without_credentials(name) if ":" in name else name
+        raise CrawlstreamError(f"Found no page at {shown}. Give HTML files, folders of them, or URLs with https://.")
     return files
 
 

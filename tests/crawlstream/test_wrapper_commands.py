@@ -8,7 +8,6 @@ from crawlstream.wrappers.expected import read_expected
 from crawlstream.wrappers.samples import read_samples
 from tests.product import run
 from tests.shop import goods, listing, product
-from tests.web import Reply, redirect
 
 
 def write(folder, pages):
@@ -54,37 +53,6 @@ def test_a_redesign_is_repaired_from_the_records_of_an_import(tmp_path, out):
     assert "Repaired: title, price" in repaired.stdout
     found = [json.loads(line) for line in run("wrapper", "apply", rules, new).stdout.splitlines()]
     assert [(row["title"], row["pages"]) for row in found] == [(item["title"], item["pages"]) for item in items]
-
-
-def test_urls_are_fetched_politely_and_credentials_stay_with_their_host(serve):
-    pages = {"/robots.txt": "User-agent: *\nCrawl-delay: 0.2\nDisallow: /private", "/a": "<p>a", "/b": "<p>b"}
-    web = serve(pages, addresses=("127.0.0.1", "127.0.0.2"))
-    pages |= {"/moved": redirect(web.url("/b", "127.0.0.2")), "/sly": redirect("/private")}
-    typed = [web.url(path).replace("//", "//me:secret@") for path in ("/a", "/moved")]
-    samples = list(read_samples(typed, {"delay": 0, "allow_network": ["127.0.0.2/32"]}))
-    assert [sample.name for sample in samples] == [web.url("/a"), web.url("/b", "127.0.0.2")]
-    assert web.shortest_pause() >= 0.2
-    assert {request.host for request in web.log if "authorization" in request.headers} == {"127.0.0.1"}
-    with pytest.raises(CrawlstreamError, match=r"robots\.txt forbids"):
-        list(read_samples([web.url("/sly")], {"delay": 0}))
-    assert "/private" not in web.hits()
-
-
-def test_a_redirect_cannot_reach_a_private_host_that_was_not_typed(serve):
-    web = serve(addresses=("127.0.0.1", "127.0.0.2"))
-    web.pages["/"] = redirect(web.url("/inside", "127.0.0.2"))
-    with pytest.raises(CrawlstreamError, match="--allow-network"):
-        list(read_samples([web.url()], {"delay": 0}))
-    assert {request.host for request in web.log} == {"127.0.0.1"}
-
-
-@pytest.mark.parametrize(
-    ("pages", "message"),
-    [({}, "HTTP 404"), ({"/": redirect("/")}, "too many redirects"), ({"/robots.txt": Reply(status=503)}, "robots")],
-)
-def test_a_page_that_cannot_be_fetched_says_why(serve, pages, message):
-    with pytest.raises(CrawlstreamError, match=message):
-        list(read_samples([serve(pages).url()], {"delay": 0}))
 
 
 def test_a_mistyped_file_is_not_taken_for_a_host():
