@@ -11,7 +11,6 @@ from crawler.outbox import Outbox
 from crawler.tags import visible_text
 from frontier import traps
 from frontier.lease import Lease
-from frontier.policy import NOFOLLOW
 from frontier.task import Task
 from stream.records import PAGE
 
@@ -44,7 +43,7 @@ class Discovery:
         else:
             offer(content.links, replace(link, suspect=self._watch.last_was_stale))
         if content.nofollow:
-            offer(content.nofollow, replace(link, hops=NOFOLLOW))
+            offer(content.nofollow, replace(link, nofollow=True))
         return for_stream
 
     def _look_for_traps(self, at: Task, content: Content) -> None:

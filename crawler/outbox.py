@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from crawler.recent import Recent
-from frontier.policy import MAX_URL_LENGTH, NOFOLLOW
+from frontier.policy import MAX_URL_LENGTH
 from frontier.task import Task
 from stream.records import Fetched
 
@@ -32,7 +32,7 @@ class Outbox:
     def offer(self, urls: list[str], like: Task) -> None:
         """Most links were on the last page too. Those that are new, or nearer a seed, become tasks like this one."""
         # Any link that may be followed outranks one that may not.
-        depth = sys.maxsize if like.hops == NOFOLLOW else like.depth
+        depth = sys.maxsize if like.nofollow else like.depth
         for url in urls:
             known_depth = self._offered.get(url)
             if known_depth is None or depth < known_depth:

@@ -15,8 +15,6 @@ Concurrency = Annotated[int, msgspec.Meta(ge=1, le=256)]
 
 MAX_URL_LENGTH = 4096
 MAX_HOPS = 10
-NOFOLLOW = -1
-"""Stands in a task's `hops` when the page that links to it asks us not to follow."""
 
 
 class HostPolicy(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -68,7 +66,7 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tr
             return "url-too-long"
         if task.hops > MAX_HOPS:
             return "too-many-redirects"
-        if task.hops == NOFOLLOW:
+        if task.nofollow:
             return "nofollow"
         if task.depth == 0:
             return None

@@ -29,6 +29,8 @@ class Task(msgspec.Struct, frozen=True):
     """Set on a revisit: what the stream knows of the page."""
     errand: str = ""
     """Set when another host's robots.txt redirects here: the name under which that host awaits the file."""
+    nofollow: bool = False
+    """The page that links to it asks us not to follow."""
 
     @property
     def rank(self) -> int:
@@ -37,40 +39,23 @@ class Task(msgspec.Struct, frozen=True):
         return ORDINARY_RANK - max(-MAX_PRIORITY, min(self.priority + self.hint, MAX_PRIORITY))
 
 
-class _Stored(msgspec.Struct, array_like=True, omit_defaults=True):
-    """Queues are the bulk of a store, so the host is left out and the referrer shares the URL's folder or origin."""
-
-    secure: bool
-    after_host: str
-    depth: int = 0
-    shared: int = 0
-    referrer_rest: str = ""
-    suspect: bool = False
-    listing: bool = False
-    hops: int = 0
-    attempts: int = 0
-    visit: int = 0
-    priority: int = 0
-    hint: int = 0
-    memory: bytes = b""
-    errand: str = ""
-
-
 _encode = msgspec.msgpack.Encoder().encode
-_decode = msgspec.msgpack.Decoder(_Stored).decode
+_decode = msgspec.msgpack.Decoder().decode
+_DEFAULTS = list(msgspec.structs.astuple(Task(""))[3:])
 
 
 def pack(task: Task, host: str) -> bytes:
+    """Queues are the bulk of a store, so this leaves out the host, the referrer's shared start, and plain defaults."""
     url, depth, referrer, *rest = msgspec.structs.astuple(task)
     secure = url.startswith("https")
     shared = referrer.rfind("/") + 1
     if not url.startswith(referrer[:shared]):
         shared = end if url.startswith(referrer[: (end := referrer.find("/", 8) + 1)]) else 0
-    stored = _Stored(secure, url[7 + secure + len(host) :], depth, shared, referrer[shared:], *rest)
-    return bytes([task.rank]) + _encode(stored)
+    stored = [secure, url[7 + secure + len(host) :], depth, shared, referrer[shared:]]
+    return bytes([task.rank]) + _encode(stored if rest == _DEFAULTS else stored + rest)
 
 
 def unpack(stored: bytes, host: str) -> Task:
-    secure, after_host, depth, shared, referrer_rest, *rest = msgspec.structs.astuple(_decode(stored[1:]))
+    secure, after_host, depth, shared, referrer_rest, *rest = _decode(stored[1:])
     url = f"{'https' if secure else 'http'}://{host}{after_host}"
     return Task(url, depth, url[:shared] + referrer_rest, *rest)

@@ -62,3 +62,10 @@ def test_the_short_cuts_for_plain_links_agree_with_the_parser(seed):
 )
 def test_keys(one, other, same):
     assert (key_of(resolve(one)) == key_of(resolve(other))) == same
+
+
+@pytest.mark.parametrize("own", [{}, {"nofollow": True}, {"hint": -1}, {"memory": b"\0", "visit": 2}, {"errand": "e"}])
+def test_a_stored_task_keeps_its_fields_and_spends_nothing_on_plain_ones(own):
+    task = Task("https://a.test/b/c", 2, "https://a.test/b/", **own)
+    assert unpack(stored := pack(task, "a.test"), "a.test") == task
+    assert own or len(stored) == 11
