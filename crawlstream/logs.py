@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from crawlstream import summary
+from crawlstream.settings import RunSettings
 from crawlstream.status import Status
 
 log = logging.getLogger("crawlstream")
@@ -28,6 +29,11 @@ def use_json(**constant: str) -> None:
     log.setLevel(logging.INFO)
     for handler in logging.root.handlers:
         handler.setFormatter(_Json(constant))
+
+
+def choose_format(settings: RunSettings, role: str) -> None:
+    if settings.log_format == "json":
+        use_json(crawl=settings.name, role=role)
 
 
 def is_json() -> bool:

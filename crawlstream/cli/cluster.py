@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from crawlstream.cli import options as o
-from crawlstream.cli.watch import watched
 
 
 def seed(
@@ -68,7 +67,7 @@ def fetch(
 ) -> None:
     """Run a fetcher node, until it is stopped."""
     from crawlstream import nodes
-    from crawlstream.cli.display import follow_node
+    from crawlstream.cli.display import follow_node, watched
     from crawlstream.settings import load
 
     settings = load(context.params | {"until_done": None})
@@ -94,7 +93,7 @@ def process(
 ) -> None:
     """Run a processor node, until it is stopped. All processors share one --out."""
     from crawlstream import nodes
-    from crawlstream.cli.display import follow_node
+    from crawlstream.cli.display import follow_node, watched
     from crawlstream.settings import load
 
     settings = load(context.params | {"until_done": None, "replay": None})

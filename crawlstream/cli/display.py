@@ -15,7 +15,8 @@ from crawlstream import logs, summary
 from crawlstream.api import read_status
 from crawlstream.errors import CrawlstreamError
 from crawlstream.local import Local
-from crawlstream.run import Run
+from crawlstream.run import Run, require_out
+from crawlstream.settings import Settings
 from crawlstream.status import Status
 
 _RATE_WINDOW = 5.0
@@ -24,7 +25,21 @@ _PLAIN_LINE_EVERY = 5.0
 _REDRAW_EVERY = 0.25
 
 
-def follow(work: Run) -> tuple[Status | None, int | None]:
+def watched(work: Run, settings: Settings, role: str, *, dashboard: bool = False) -> Run:
+    """The work, with the logs and the HTTP endpoints that were asked for."""
+    logs.choose_format(settings.run, role)
+    if dashboard:
+        from crawlstream.dashboard.app import Dashboard
+
+        return Dashboard(Local(require_out(settings)), settings.run).beside(work)
+    if role in ("fetcher", "processor") and settings.run.port is not None:
+        from crawlstream.dashboard.node import NodeEndpoints
+
+        return NodeEndpoints(settings, role).beside(work)
+    return work
+
+
+def _follow(work: Run) -> tuple[Status | None, int | None]:
     """Shows progress until the work ends or is interrupted. Returns the last status, and any signal."""
     received: list[int] = []
     last_signal = -math.inf
@@ -55,21 +70,21 @@ def follow(work: Run) -> tuple[Status | None, int | None]:
 def follow_to_end(work: Run, out: str) -> None:
     """Follows a local run, prints its summary, and exits with a status that tells how it went."""
     started = monotonic()
-    now, interruption = follow(work)
+    now, interruption = _follow(work)
     if now is not None and interruption:
-        show_summary("Stopped. The same command resumes.", read_status(out), out)
+        _show_summary("Stopped. The same command resumes.", read_status(out), out)
     if now is None or interruption:
         raise typer.Exit(128 + (interruption or signal.SIGINT))
-    show_summary(f"Done in {monotonic() - started:,.1f} s.", now, out)
+    _show_summary(f"Done in {monotonic() - started:,.1f} s.", now, out)
     if not now.pages:
         raise CrawlstreamError(summary.why_empty(now))
 
 
 def follow_node(work: Run) -> None:
     """A node that is asked to stop has done nothing wrong, so it exits with 0 either way."""
-    now, interruption = follow(work)
+    now, interruption = _follow(work)
     if now is not None:
-        show_summary("This node has stopped." if interruption else "Done.", now)
+        _show_summary("This node has stopped." if interruption else "Done.", now)
         if not interruption and not now.pages:
             raise CrawlstreamError(summary.why_empty(now))
 
@@ -81,7 +96,7 @@ def seeding_progress() -> Callable[[int], None]:
     return _at_most_every(1.0, lambda read: print(f"{read:,} seeds read", end=end, file=sys.stderr, flush=True))
 
 
-def show_summary(headline: str, now: Status, out: str | None = None) -> None:
+def _show_summary(headline: str, now: Status, out: str | None = None) -> None:
     if logs.is_json():
         logs.event("summary", headline, status=to_builtins(now), hints=summary.hints(now))
         return

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from crawlstream.cli import options as o
-from crawlstream.cli.watch import watched
 
 
 def crawl(
@@ -52,7 +51,7 @@ def crawl(
 ) -> None:
     """Crawl on this machine, with no servers. The same command resumes."""
     from crawlstream import run
-    from crawlstream.cli.display import follow_to_end, seeding_progress
+    from crawlstream.cli.display import follow_to_end, seeding_progress, watched
     from crawlstream.settings import load
 
     settings = load(context.params | {"dashboard": None})
@@ -87,7 +86,7 @@ def import_(
 ) -> None:
     """Run WARC files or saved HTML through the same steps as a crawl."""
     from crawlstream import run
-    from crawlstream.cli.display import follow_to_end
+    from crawlstream.cli.display import follow_to_end, watched
     from crawlstream.settings import load
 
     settings = load(context.params | {"paths": None})

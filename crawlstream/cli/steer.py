@@ -1,19 +1,19 @@
 """The commands that steer a crawl, local or clustered, running or not."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from crawlstream.cli import options as o
-from crawlstream.cli.watch import backend_of, output_of
 
 if TYPE_CHECKING:
-    from crawlstream.backend import Backend
-    from frontier.store import Store
+    from crawlstream.target import Target
 
 Hosts = Annotated[list[str] | None, typer.Option("--host", metavar="HOST", help="Only this host. Repeatable.")]
 RequiredHosts = Annotated[list[str], typer.Option("--host", metavar="HOST", help="The host. Repeatable.")]
+
+_STOPPED = " The crawl is not running: the same `crawl` command goes on with it."
 
 
 def pause(
@@ -27,10 +27,11 @@ def pause(
 ) -> None:
     """Stop fetching, from all hosts or some, until `resume`."""
     from crawlstream import steering
+    from crawlstream.target import Target
 
-    _, store, named = _opened(context.params)
-    steering.pause(store, named)
-    print(f"Paused {', '.join(named) or 'the crawl'}. Requests in flight will finish.")
+    target = Target(context.params)
+    steering.pause(target.store(), target.hosts)
+    print(f"Paused {', '.join(target.hosts) or 'the crawl'}. Requests in flight will finish.")
 
 
 def resume(
@@ -44,11 +45,13 @@ def resume(
 ) -> None:
     """Undo `pause`."""
     from crawlstream import steering
+    from crawlstream.target import Target
 
-    backend, store, named = _opened(context.params)
-    crawl = steering.resume(store, named)
+    target = Target(context.params)
+    crawl = steering.resume(target.store(), target.hosts)
     still = "the crawl as a whole" if crawl.paused else ", ".join(sorted(crawl.paused_hosts))
-    print(f"Resumed {', '.join(named) or 'the crawl'}." + f" Still paused: {still}." * bool(still) + _idle(backend))
+    caveats = f" Still paused: {still}." * bool(still) + _STOPPED * target.is_stopped
+    print(f"Resumed {', '.join(target.hosts) or 'the crawl'}.{caveats}")
 
 
 def block(
@@ -62,10 +65,11 @@ def block(
 ) -> None:
     """Leave out a host's URLs, queued or yet to be found."""
     from crawlstream import steering
+    from crawlstream.target import Target
 
-    _, store, named = _opened(context.params)
-    steering.block(store, named)
-    print(f"Blocked {', '.join(named)}. Pages that are already stored stay.")
+    target = Target(context.params)
+    steering.block(target.store(), target.hosts)
+    print(f"Blocked {', '.join(target.hosts)}. Pages that are already stored stay.")
 
 
 def unblock(
@@ -79,9 +83,11 @@ def unblock(
 ) -> None:
     """Undo `block`, and queue what was left out."""
     from crawlstream import steering
+    from crawlstream.target import Target
 
-    backend, store, named = _opened(context.params)
-    print(f"Unblocked {', '.join(named)}. {_queued(backend, steering.unblock(store, named))}")
+    target = Target(context.params)
+    queued = steering.unblock(target.store(), target.hosts)
+    print(f"Unblocked {', '.join(target.hosts)}. {_queued(target, queued)}")
 
 
 def set_(
@@ -102,18 +108,19 @@ def set_(
     import msgspec
 
     from crawlstream import steering
+    from crawlstream.target import Target
 
     directory, typed = _rules(words or [])
-    backend, store, named = _opened(context.params | {"directory": directory})
-    crawl, queued = steering.set_rules(store, typed, named) if typed else (backend.join(), 0)
+    target = Target(context.params | {"directory": directory})
+    crawl, queued = steering.set_rules(target.store(), typed, target.hosts) if typed else (target.backend.join(), 0)
     whole = {"paused_hosts": sorted(crawl.paused_hosts), "blocked_hosts": sorted(crawl.blocked_hosts)}
-    for host in named or [""]:
+    for host in target.hosts or [""]:
         rules = msgspec.to_builtins(crawl.policy.for_host(host)) if host else msgspec.to_builtins(crawl.policy) | whole
         for rule in typed or rules:
             value = steering.DEFAULT if rules[rule] is None else msgspec.json.encode(rules[rule]).decode()
             print(f"{host} {rule} = {value}".lstrip())
     if queued:
-        print(_queued(backend, queued))
+        print(_queued(target, queued))
 
 
 def retry(
@@ -130,11 +137,11 @@ def retry(
 ) -> None:
     """Queue failed URLs again. Final outcomes, such as a 404, need --also."""
     from crawlstream import steering
+    from crawlstream.target import Target
 
-    backend, store, _ = _opened(context.params)
-    output = output_of(backend, context.params)
-    print(_queued(backend, steering.retry(store, output, also or [])))
-    if output is None:
+    target = Target(context.params)
+    print(_queued(target, steering.retry(target.store(), target.out, also or [])))
+    if target.out is None:
         print("Only URLs of failed hosts were looked at. Give --out DIR to retry single failed pages too.")
 
 
@@ -152,12 +159,13 @@ def reset(
     from crawlstream.errors import CrawlstreamError
     from crawlstream.local import Local
     from crawlstream.reset import erase
+    from crawlstream.target import Target
 
     def confirm(what: str) -> None:
         if not yes:
             typer.confirm(f"This erases {what}. Go on?", abort=True, err=True)
 
-    backend = backend_of(context.params)
+    backend = Target(context.params).backend
     if isinstance(backend, Local):
         log = backend.log_writer(backend.join())
         if backend.is_running():
@@ -177,15 +185,6 @@ def reset(
         print(f"Redis held no crawl named {backend.name!r}. Any topics and keys of that name are gone.")
 
 
-def _opened(parameters: dict[str, Any]) -> tuple["Backend", "Store", list[str]]:
-    from crawlstream.settings import host_named
-
-    hosts = [host_named(host) for host in parameters.get("hosts") or ()]
-    backend = backend_of(parameters)
-    backend.join()
-    return backend, backend.store(), hosts
-
-
 def _rules(words: list[str]) -> tuple[str | None, dict[str, list[str]]]:
     """Splits off DIR. A rule may also be written as `crawl` takes it: --max-pages 10."""
     from crawlstream.errors import CrawlstreamError
@@ -201,12 +200,5 @@ def _rules(words: list[str]) -> tuple[str | None, dict[str, list[str]]]:
     return words[0] if is_folder else None, typed
 
 
-def _queued(backend: "Backend", count: int) -> str:
-    return f"{count:,} URL(s) were queued." + (_idle(backend) if count else "")
-
-
-def _idle(backend: "Backend") -> str:
-    from crawlstream.local import Local
-
-    stopped = isinstance(backend, Local) and not backend.is_running()
-    return " The crawl is not running: the same `crawl` command goes on with it." if stopped else ""
+def _queued(target: "Target", count: int) -> str:
+    return f"{count:,} URL(s) were queued." + _STOPPED * (count > 0 and target.is_stopped)

@@ -1,36 +1,10 @@
 """The commands that watch a crawl, local or clustered."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from crawlstream.cli import options as o
-
-if TYPE_CHECKING:
-    from crawlstream.backend import Backend
-    from crawlstream.run import Run
-    from crawlstream.settings import Settings
-
-
-def backend_of(parameters: dict[str, Any]) -> "Backend":
-    """The local crawl in DIR if that is given, and otherwise the cluster that the settings name."""
-    from crawlstream.local import Local
-
-    if parameters["directory"]:
-        return Local(parameters["directory"])
-    settings = _settings(parameters)
-    if settings.run.out and Local(settings.run.out).exists():
-        return Local(settings.run.out)
-    from crawlstream.cluster import Cluster
-
-    return Cluster(settings.run.name, settings.cluster)
-
-
-def output_of(backend: "Backend", parameters: dict[str, Any]) -> str | None:
-    """A cluster's store does not know where its output is mounted, so the user has to say."""
-    from crawlstream.local import Local
-
-    return backend.out if isinstance(backend, Local) else _settings(parameters).run.out
 
 
 def status(
@@ -47,8 +21,9 @@ def status(
 
     from crawlstream import reading, summary
     from crawlstream.diagnosis import diagnose, pace
+    from crawlstream.target import Target
 
-    backend = backend_of(context.params)
+    backend = Target(context.params).backend
     log = backend.log_writer(backend.join())
     now = reading.take(backend, backend.store(), log)
     diagnosis = diagnose(now)
@@ -79,12 +54,15 @@ def dashboard(
     import signal
     from contextlib import suppress
 
+    from crawlstream import logs
     from crawlstream.dashboard.app import Dashboard
     from crawlstream.errors import CrawlstreamError
     from crawlstream.local import Local
+    from crawlstream.target import Target
 
-    settings, backend = _settings(context.params), backend_of(context.params)
-    _choose_log_format(settings, "dashboard")
+    target = Target(context.params)
+    settings, backend = target.settings, target.backend
+    logs.choose_format(settings.run, "dashboard")
     if isinstance(backend, Local):
         backend.join()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -111,12 +89,13 @@ def explain(
     from crawlstream.errors import CrawlstreamError
     from crawlstream.explain import explain as facts_about
     from crawlstream.local import Local
+    from crawlstream.target import Target
 
     if len(words) > 2 or (len(words) == 1 and "://" not in words[0] and Local(words[0]).exists()):
         raise CrawlstreamError("Give one URL, as in `crawlstream explain DIR https://example.com/page`.")
-    backend = backend_of(context.params | {"directory": words[0] if len(words) == 2 else None})
-    crawl = backend.join()
-    _show(facts_about(backend.store(), crawl, output_of(backend, context.params), words[-1]))
+    target = Target(context.params | {"directory": words[0] if len(words) == 2 else None})
+    crawl = target.backend.join()
+    _show(facts_about(target.backend.store(), crawl, target.out, words[-1]))
 
 
 def tail(
@@ -138,8 +117,9 @@ def tail(
     from crawlstream.local import Local
     from crawlstream.status import read
     from crawlstream.summary import printable
+    from crawlstream.target import Target
 
-    backend = backend_of(context.params)
+    backend = Target(context.params).backend
     crawl = backend.join()
     store, log = backend.store(), backend.log_writer(crawl)
     over = False
@@ -153,35 +133,6 @@ def tail(
             if over:
                 return
             over = not backend.is_running() if isinstance(backend, Local) else until_done and read(store, log).done
-
-
-def watched(work: "Run", settings: "Settings", role: str, *, dashboard: bool = False) -> "Run":
-    """The work, with the logs and the HTTP endpoints that were asked for."""
-    _choose_log_format(settings, role)
-    if dashboard:
-        from crawlstream.dashboard.app import Dashboard
-        from crawlstream.local import Local
-        from crawlstream.run import require_out
-
-        return Dashboard(Local(require_out(settings)), settings.run).beside(work)
-    if role in ("fetcher", "processor") and settings.run.port is not None:
-        from crawlstream.dashboard.node import NodeEndpoints
-
-        return NodeEndpoints(settings, role).beside(work)
-    return work
-
-
-def _settings(parameters: dict[str, Any]) -> "Settings":
-    from crawlstream.settings import load
-
-    return load({name: parameters.get(name) for name in ("redis", "kafka", "name", "config", "out", "port", "bind")})
-
-
-def _choose_log_format(settings: "Settings", role: str) -> None:
-    if settings.run.log_format == "json":
-        from crawlstream.logs import use_json
-
-        use_json(crawl=settings.run.name, role=role)
 
 
 def _show(rows: list[tuple[str, str]], indent: str = "") -> None:
