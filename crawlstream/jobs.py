@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from crawler.settings import FetchSettings
-from crawlstream import heartbeats, no_pandas
+from crawlstream import focus, heartbeats, no_pandas
 from crawlstream.backend import Backend
 from crawlstream.output import open_folder
 from crawlstream.status import TALLIES, is_drained, whole_tally
@@ -58,6 +58,7 @@ class Process(msgspec.Struct, frozen=True):
         crawl = description.load(store)
         recipe = self._recipe_for(crawl)
         analysers = Analysers(recipe, self.analysers)
+        # An analyser loads its models while we import the rest.
         analysers.submit([])
         no_pandas.hide()
         from crawlstream.feedback import Feedback
@@ -78,6 +79,9 @@ class Process(msgspec.Struct, frozen=True):
                 queue_refresh(store, self.out)
                 latest.reload()
             feedback = Feedback(store, crawl)
+            topics = analysers.topics()
+            if not self.backend.replay:
+                focus.post_topics(store, topics)
             Processor(
                 reader=reader,
                 publisher=self.backend.publisher(crawl),

@@ -7,7 +7,7 @@ from itertools import chain
 
 from msgspec.structs import replace
 
-from crawlstream import access, history, seeding, seeds, status
+from crawlstream import access, focus, history, seeding, seeds, status
 from crawlstream.cluster import Cluster
 from crawlstream.errors import CrawlstreamError
 from crawlstream.jobs import Job
@@ -17,7 +17,6 @@ from crawlstream.settings import Settings
 from crawlstream.supervisor import Supervisor, fetch_jobs, process_jobs, processors_for
 from frontier import description
 from frontier.description import Crawl
-from frontier.urls import host_of
 
 log = logging.getLogger("crawlstream")
 
@@ -30,21 +29,22 @@ def seed(settings: Settings, typed: Sequence[str], progress: Callable[[int], Non
     for host in authorizations:
         log.warning('Credentials for %s are not stored. Give the fetchers [hosts."%s"] basic instead.', host, host)
     cluster = Cluster(settings.run.name, settings.cluster)
-    was_done = False
-    if existing := cluster.check():
+    existing, was_done = cluster.check(), False
+    focus.check(settings.policy.focus, settings.stream.model, cluster.store())
+    if existing:
         shared = cluster.join().shared
         was_done = status.read(cluster.store(), cluster.log_writer(existing)).done
     elif urls or settings.run.seeds:
         shared = cluster.create_topics()
     else:
-        raise CrawlstreamError("No URL to crawl. Type one, or list some in a file and give it to --seeds.")
+        raise CrawlstreamError(seeds.NONE_GIVEN)
     for name in settings.given & {"partitions", "keep_log"}:
         if getattr(settings.cluster, name) != shared[name]:
             raise CrawlstreamError(
                 f"This crawl has {name} = {shared[name]}, which cannot change. Leave the setting out."
             )
-    store, trusted = cluster.store(), {host_of(url) for url in seeds.typed(typed)[0]}
-    crawl = seeding.establish(store, settings, trusted, shared, whole=False, was_done=was_done)
+    store = cluster.store()
+    crawl = seeding.establish(store, settings, seeds.hosts_of(typed), shared, whole=False, was_done=was_done)
     if crawl != existing:
         seeding.await_notice(store)
     from_file = seeds.from_file(settings.run.seeds) if settings.run.seeds else iter(())

@@ -1,12 +1,12 @@
 """The whole job on one machine: the same nodes as in a cluster, on the local backend, until the crawl is done."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Generator, Sequence
+from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
 from time import monotonic
 
-from crawlstream import access, heartbeats, history, seeding, seeds, status
+from crawlstream import access, focus, heartbeats, history, seeding, seeds, status
 from crawlstream.errors import CrawlstreamError, explained
 from crawlstream.jobs import Import, Job
 from crawlstream.local import Local
@@ -18,7 +18,6 @@ from frontier import description
 from frontier.description import Crawl
 from frontier.sharing import FETCHERS
 from frontier.store import Store
-from frontier.urls import host_of
 
 TICK = 0.1
 
@@ -47,22 +46,13 @@ def crawl(
         from_file = seeds.from_file(settings.run.seeds) if settings.run.seeds else iter(())
         first = list(islice(from_file, 1))
         if not (has_seeds := bool(urls or first)) and (settings.run.seeds or not local.exists()):
-            raise CrawlstreamError("No URL to crawl. Type one, or list some in a file and give it to --seeds.")
-        trusted = {host_of(url) for url in seeds.typed(typed)[0]}
-        with _opened(local, settings, trusted, whole=has_seeds, subscribed=subscribed) as (
-            store,
-            crawl,
-            lock,
-            was_done,
-        ):
-            seeding.sow(
-                store,
-                crawl,
-                chain(urls, first, from_file),
-                settings.run.priority,
-                retry_unreachable=was_done,
-                progress=progress,
-            )
+            raise CrawlstreamError(seeds.NONE_GIVEN)
+        focus.check(settings.policy.focus, settings.stream.model)
+        with local.locked() as lock:
+            trusted = seeds.hosts_of(typed)
+            store, crawl, was_done = _take_over(local, settings, trusted, whole=has_seeds, subscribed=subscribed)
+            all_seeds = chain(urls, first, from_file)
+            seeding.sow(store, crawl, all_seeds, settings.run.priority, retry_unreachable=was_done, progress=progress)
             seeding.queue_shells(store, crawl, settings)
             fetchers = fetch_jobs(local, settings, processors_for(settings))
             yield from _until_done(local, settings, store, crawl, fetchers, lock)
@@ -74,7 +64,8 @@ def import_files(settings: Settings, paths: Sequence[Path]) -> Run:
     with explained():
         local = Local(require_out(settings))
         files = find_files(paths, settings.fetch.media_types)
-        with _opened(local, settings, set(), whole=False, subscribed=False) as (store, crawl, lock, _):
+        with local.locked() as lock:
+            store, crawl, _ = _take_over(local, settings, set(), whole=False, subscribed=False)
             if not status.is_idle(crawl, store.counts()):
                 raise CrawlstreamError(
                     f"{local.out} holds an unfinished crawl. Finish it, or import to another folder."
@@ -82,32 +73,30 @@ def import_files(settings: Settings, paths: Sequence[Path]) -> Run:
             yield from _until_done(local, settings, store, crawl, [Import(local, settings.fetch, files)], lock)
 
 
-@contextmanager
-def _opened(
+def _take_over(
     local: Local, settings: Settings, trusted: set[str], *, whole: bool, subscribed: bool
-) -> Iterator[tuple[Store, Crawl, int, bool]]:
-    """Yields the store, the crawl, the folder's lock, and whether the crawl was done before these settings."""
-    with local.locked() as lock:
-        store = local.store()
-        # The lock proves that everyone who worked here before is dead.
-        store.evict(None)
-        for board in (status.FEEDERS, FETCHERS, heartbeats.WORKERS):
-            for name in store.notes(board):
-                store.post(board, name, b"", 0)
-        existing = description.find(store)
-        if existing is None:
-            refuse_foreign_rows(local.out, None)
-        was_done = existing is not None and status.read(store, local.log_writer(existing)).done
-        shared = {"partitions": processors_for(settings)}
-        crawl = seeding.establish(store, settings, trusted, shared, whole=whole, was_done=was_done)
-        # Creating the files here keeps the workers from racing to do so.
-        local.index_store()
-        feed = local.feed()
-        if subscribed:
-            feed.subscribe()
-        else:
-            feed.unsubscribe()
-        yield store, crawl, lock, was_done
+) -> tuple[Store, Crawl, bool]:
+    """For the holder of the folder's lock. Also returns whether the crawl was done before these settings."""
+    store = local.store()
+    # The lock proves that everyone who worked here before is dead.
+    store.evict(None)
+    for board in (status.FEEDERS, FETCHERS, heartbeats.WORKERS):
+        for name in store.notes(board):
+            store.post(board, name, b"", 0)
+    existing = description.find(store)
+    if existing is None:
+        refuse_foreign_rows(local.out, None)
+    was_done = existing is not None and status.read(store, local.log_writer(existing)).done
+    shared = {"partitions": processors_for(settings)}
+    crawl = seeding.establish(store, settings, trusted, shared, whole=whole, was_done=was_done)
+    # Creating the files here keeps the workers from racing to do so.
+    local.index_store()
+    feed = local.feed()
+    if subscribed:
+        feed.subscribe()
+    else:
+        feed.unsubscribe()
+    return store, crawl, was_done
 
 
 def _until_done(local: Local, settings: Settings, store: Store, crawl: Crawl, sources: list[Job], lock: int) -> Run:

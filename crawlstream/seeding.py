@@ -38,7 +38,6 @@ def establish(
 ) -> Crawl:
     """With `whole`, the settings are the whole of what the user wants, so a rule left out returns to its default."""
     wrapper = {"wrapper": text} if (text := wrapper_text(settings)) else {}
-    check_focus(settings)
 
     def change(old: Crawl | None) -> Crawl:
         commanded = settings.policy if whole else None
@@ -78,16 +77,6 @@ def wrapper_text(settings: Settings) -> str | None:
     text = read_text(Path(settings.run.wrapper))
     Rules.parse(text, settings.run.wrapper)
     return text
-
-
-def check_focus(settings: Settings) -> None:
-    if (topic := settings.policy.focus) is None:
-        return
-    from stream.topics import TopicModel
-
-    known = TopicModel(Path(settings.stream.model) if settings.stream.model else None).topics
-    if topic not in known:
-        raise CrawlstreamError(f"The model has no topic {topic!r}. Give --focus one of: {', '.join(known)}.")
 
 
 def check_duplicates(crawl: Crawl, settings: Settings) -> DuplicateSettings:

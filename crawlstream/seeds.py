@@ -15,6 +15,8 @@ from frontier.urls import host_of, resolve
 
 log = logging.getLogger(__name__)
 
+NONE_GIVEN = "No URL to crawl. Type one, or list some in a file and give it to --seeds."
+
 _BARE_HOST = re.compile(
     r"(?:localhost|(?:[\w-]++\.)++[^\W\d][\w-]++\.?|\d+(?:\.\d+){3}|\[[\da-fA-F:.]+\])(?::\d+)?(?:[/?#]|$)"
 )
@@ -52,6 +54,10 @@ def typed(texts: Sequence[str]) -> tuple[list[str], dict[str, str]]:
             pair = unquote_to_bytes(f"{parts.username}:{parts.password}")
             authorizations[host_of(url)] = f"Basic {b64encode(pair).decode()}"
     return urls, authorizations
+
+
+def hosts_of(texts: Sequence[str]) -> set[str]:
+    return {host_of(url) for url in typed(texts)[0]}
 
 
 def from_file(name: str) -> Iterator[str]:

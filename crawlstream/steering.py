@@ -6,7 +6,7 @@ from typing import Any, get_origin
 import msgspec
 from msgspec.structs import replace
 
-from crawlstream import seeding, settings
+from crawlstream import focus, seeding, settings
 from crawlstream.errors import CrawlstreamError
 from frontier import description, retries
 from frontier.description import Crawl
@@ -43,9 +43,12 @@ def unblock(store: Store, hosts: Collection[str]) -> int:
     return seeding.let_back_in(store, crawl, retry_unreachable=False)
 
 
-def set_rules(store: Store, typed: Mapping[str, list[str]], hosts: Collection[str]) -> tuple[Crawl, int]:
+def set_rules(
+    store: Store, typed: Mapping[str, list[str]], hosts: Collection[str], model: str | None
+) -> tuple[Crawl, int]:
     """Sets rules of the crawl, or of some hosts. Returns the crawl, and how many URLs the new rules let back in."""
     changes = _checked(typed, next(iter(hosts), None))
+    focus.check(changes.get("focus"), model, store)
 
     def change(old: Crawl) -> Crawl:
         if changes.get("scope") == "prefix" != old.policy.scope:

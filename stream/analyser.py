@@ -4,7 +4,6 @@ import pickle
 import signal
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from multiprocessing.connection import Connection
 from time import monotonic
 
@@ -20,18 +19,19 @@ _decode_batch = msgspec.msgpack.Decoder(list[Fetched]).decode
 
 
 def serve(parent: Connection) -> None:
+    """Answers the recipe with the model's topics, or with why it cannot be used. Then answers each batch."""
     # A service manager signals every process, and the processor still needs us while it drains.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     with suppress(EOFError, ConnectionError):
         recipe: Recipe = parent.recv()
         try:
             own, handlers = pickle.loads(recipe.own_code)
-            steps = partial(Steps(recipe, handlers).one_by_one, own=own)
+            steps = Steps(recipe, handlers)
         except Exception as error:
             return parent.send(str(error) if isinstance(error, StreamError) else f"Could not load a step: {error!r}")
-        parent.send(None)
+        parent.send(steps.topics)
         while True:
-            pages = [steps(fetched) for fetched in _decode_batch(parent.recv_bytes())]
+            pages = [steps.one_by_one(fetched, own) for fetched in _decode_batch(parent.recv_bytes())]
             parent.send_bytes(_encode(_analyse(pages, recipe.settings.page_seconds)))
 
 

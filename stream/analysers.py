@@ -70,6 +70,7 @@ class _Died(Exception):
 
 class _Analyser:
     def __init__(self, recipe: Recipe) -> None:
+        self.topics: list[str] | None = None
         self._recipe = recipe
         self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
         self._settled_size = 0
@@ -82,8 +83,9 @@ class _Analyser:
             self._child = _, connection = spawn("stream.analyser")
             try:
                 connection.send(self._recipe)
-                if problem := connection.recv():
-                    raise StreamError(problem)
+                if isinstance(answer := connection.recv(), str):
+                    raise StreamError(answer)
+                self.topics = answer
             except (EOFError, ConnectionError):
                 self._stop()
         if self._child is None:
@@ -160,6 +162,11 @@ class Analysers:
 
     def submit(self, batch: list[Fetched]) -> Future[list[Analysis]]:
         return self._threads.submit(self._analyse, batch)
+
+    def topics(self) -> list[str]:
+        """The model's. Waits until an analyser is ready, and raises StreamError if none can be."""
+        self.submit([]).result()
+        return next(analyser.topics for analyser in self._all if analyser.topics is not None)
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)

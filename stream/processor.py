@@ -65,7 +65,6 @@ class Processor(msgspec.Struct, kw_only=True):
     def run(self, should_stop: Callable[[], bool]) -> None:
         """Processes until `should_stop`, then commits what is finished. The rest stays in the log."""
         try:
-            self.analysers.submit([]).result()
             while not should_stop():
                 found = self._read() if len(self._pending) <= 2 * self.analysers.count else False
                 if self._pending and wait([self._pending[0].analyses], 0 if found else _IDLE_WAIT / 5).done:

@@ -36,6 +36,7 @@ class Steps:
         self._rules = recipe.rules()
         self._segmenter = Segmenter(_path(settings.dictionary), _path(settings.stop_words))
         self._model = TopicModel(_path(settings.model))
+        self.topics = self._model.topics
         self._fingerprinter = Fingerprinter(recipe.duplicates)
 
     def run(self, fetched: Fetched, own: Sequence[Step], text: str | None = None) -> Analysis:

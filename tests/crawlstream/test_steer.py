@@ -96,6 +96,22 @@ def test_steers_a_running_crawl(serve, start, out):
     assert status == 0, output
 
 
+def test_set_checks_a_focus_against_the_model_that_the_crawl_uses(site, finished, tmp_path):
+    with pytest.raises(CrawlstreamError, match=r"no topic 'sport'.*sports, technology"):
+        command("set", finished, "focus=sport")
+    assert command("set", finished, "focus=sports") == 'focus = "sports"\n'
+
+    examples = "".join(f"Goal {n} of the match,games\nBake the bread {n} times,baking\n" for n in range(4))
+    (tmp_path / "rows.csv").write_text(f"text,label\n{examples}")
+    command("train", tmp_path / "rows.csv", "--out", tmp_path / "mine.bin")
+    crawl(site.url("/deep"), "--out", own := tmp_path / "own", "--delay", 0, "--model", tmp_path / "mine.bin")
+    (tmp_path / "mine.bin").unlink()
+    assert command("set", own, "focus=baking") == 'focus = "baking"\n'
+    with pytest.raises(CrawlstreamError, match="one of: baking, games"):
+        command("set", own, "focus=sports")
+    assert command("set", own, "focus=default") == "focus = default\n"
+
+
 def test_set_and_retry_bring_urls_back(site, finished):
     assert outcomes(finished) == {"/": "ok", "/a": "ok", "/flaky": "http-500", "/missing": "http-404"}
     assert "max_depth = 1" in command("set", finished)
