@@ -55,7 +55,7 @@ def progress(now: Status, rate: float) -> str:
 
 def table(now: Status) -> list[tuple[str, str]]:
     left_out = {reason: count for reason, count in now.left_out.items() if reason not in (UNREACHABLE, SHELL)}
-    waiting = {"queued": now.queued, "to retry": now.retrying, "in the log": now.uncommitted}
+    waiting = {"queued": now.queued, "for later": now.retrying, "in the log": now.uncommitted}
     rows = [
         ("Pages", f"{now.pages:,}"),
         ("Duplicates", f"{now.duplicates:,}"),

@@ -5,6 +5,8 @@ import sys
 
 from kafka import KafkaConsumer
 
+if len(sys.argv) != 3:
+    sys.exit(__doc__)
 server, name = sys.argv[1:]
 consumer = KafkaConsumer(
     f"{name}.pages.classified",

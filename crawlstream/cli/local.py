@@ -73,7 +73,7 @@ def demo(out: Annotated[str, typer.Option(metavar="DIR", help="The folder for th
 
 def import_(
     context: typer.Context,
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="WARC files, HTML files or folders.")],
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="WARC files, HTML files or folders.")],
     out: o.Out = None,
     processes: o.Processes = None,
     duplicates: o.Duplicates = None,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-Urls = Annotated[list[str] | None, Argument(metavar="[URL]...", help="Where to start.", show_default=False)]
+Urls = Annotated[list[str] | None, Argument(metavar="URL", help="Where to start.", show_default=False)]
 Out = Annotated[str | None, Option("--out", "-o", metavar="DIR", help="The folder for the Parquet output.")]
 Config = Annotated[str | None, Option(metavar="FILE", help="A TOML file of settings.")]
 
@@ -59,7 +59,7 @@ Kafka = Annotated[str | None, Option(metavar="HOST:PORT", help="The cluster's Ka
 Name = Annotated[str | None, Option("--name", metavar="NAME", help="The cluster crawl's name. [default: default]")]
 UntilDone = Annotated[bool, Option("--until-done", help="Exit when the whole crawl is done.")]
 
-Directory = Annotated[str | None, Argument(metavar="[DIR]", help="A local crawl's folder.", show_default=False)]
+Directory = Annotated[str | None, Argument(metavar="DIR", help="A local crawl's folder.", show_default=False)]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 ClusterOut = Annotated[str | None, Option("--out", "-o", metavar="DIR", help="A cluster crawl's output folder.")]
 

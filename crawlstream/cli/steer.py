@@ -94,9 +94,7 @@ def set_(
     context: typer.Context,
     words: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="[DIR] [RULE=VALUE]...", help="Such as delay=2 or max_pages=default.", show_default=False
-        ),
+        typer.Argument(metavar="[DIR] RULE=VALUE", help="Such as delay=2 or max_pages=default.", show_default=False),
     ] = None,
     hosts: Hosts = None,
     redis: o.Redis = None,
