@@ -31,13 +31,15 @@ def learn(
 ) -> None:
     """Write rules from a listing, from a few pages of one template, or from example values."""
     from crawlstream.errors import CrawlstreamError
-    from crawlstream.wrappers import learning
+    from crawlstream.wrappers import learning, showing
     from crawlstream.wrappers.samples import read_samples
     from stream.wrappers.learn import learner
     from stream.wrappers.rules import Rules
 
     if (records and not repair) or (repair and (example or many is not None)):
         raise CrawlstreamError("--records goes with --repair. --example, --many and --one go without it.")
+    if save and save.is_dir():
+        raise CrawlstreamError(f"{save} is a folder. Give --save a file's name, such as rules.toml.")
     examples = learning.parse_examples(example or [])
     source = repair or (save if save and save.is_file() and save.stat().st_size else None)
     earlier = learning.read_rules(source) if source else Rules({})
@@ -50,9 +52,9 @@ def learn(
         other = "one record, give --one" if rules[name].each else "a list of records, give --many"
         said = [f"If each page is {other}."] * (many is None)
     found = [r for s in samples for r in Rules(rules).apply(name, s.tree, s.text, s.url)]
-    text = learning.annotated(rules, name, found)
+    text = showing.annotated(rules, name, found)
     summary = f"Pages: {len(samples):,}. Records: {len(found):,}."
-    typer.echo("\n".join([*learning.preview(rules[name], found), "", " ".join([summary, *said])]), err=not save)
+    typer.echo("\n".join([*showing.preview(rules[name], found), "", " ".join([summary, *said])]), err=not save)
     typer.echo(learning.save(save, text) if save else text)
 
 
@@ -75,7 +77,8 @@ def apply(
     from crawlstream.wrappers.learning import read_rules, records_of
     from crawlstream.wrappers.samples import read_samples
 
-    parsed, wanted = read_rules(rules), read_expected(expected) if expected else None
+    parsed = read_rules(rules)
+    wanted = read_expected(expected, parsed.specs) if expected else None
     found = {}
     for sample in read_samples(pages, {"delay": delay, "allow_network": allow_network, "config": config}):
         rows = [{"url": sample.name, "rule": r.rule, "index": r.index, **r.fields} for r in records_of(parsed, sample)]

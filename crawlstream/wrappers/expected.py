@@ -1,6 +1,7 @@
 """Reads the records that the user expects, and reports how the found ones compare."""
 
 import json
+import logging
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,13 +9,46 @@ from pathlib import Path
 from crawlstream.errors import CrawlstreamError
 from frontier.urls import resolve
 from stream.textfile import read_text
+from stream.wrappers import values
 from stream.wrappers.scoring import Row, score
+from stream.wrappers.spec import RESERVED, Field, Rule
+
+log = logging.getLogger(__name__)
 
 _VALUE = re.compile(r"\S")
 _MEND = 'Write one record a line, as `wrapper apply` prints them: {"url": "page.html", "price": 59.0}'
 
 
-def read_expected(path: Path) -> list[Row]:
+def read_expected(path: Path, rules: Mapping[str, Rule]) -> list[Row]:
+    """Numbers and dates may be written as in the page, and are read as the rules would read them."""
+    rows, fields = _objects(path), {name: field for rule in rules.values() for name, field in rule.fields.items()}
+    if unknown := sorted({name for row in rows for name in row} - {*fields, *RESERVED}):
+        log.warning("No rule has these fields of %s, so they are never found: %s.", path, ", ".join(unknown))
+    typed: list[Row] = []
+    for number, row in enumerate(rows, 1):
+        own = rules[rule].fields if (rule := str(row.get("rule"))) in rules else fields
+        typed.append({n: _typed(v, own.get(n), f"{path}, record {number}, {n}") for n, v in row.items()})
+    return typed
+
+
+def _typed(value: object, field: Field | None, place: str) -> object:
+    if isinstance(value, list):
+        return [_typed(item, field, place) for item in value]
+    if not isinstance(value, str) or not value.strip() or field is None or field.item_type in ("text", "url"):
+        return value
+    read: object
+    if field.item_type == "date":
+        read, example = values.date(value, field.order), '"2024-03-05"'
+    else:
+        read, example = (values.price if field.item_type == "price" else values.number)(value, field.decimal), "59.5"
+    if read is None:
+        raise CrawlstreamError(
+            f"{place}: {value!r} is not clearly a {field.item_type}. Write it like {example}, or null."
+        )
+    return read
+
+
+def _objects(path: Path) -> list[Row]:
     """JSON objects one after another, or arrays of them."""
     text, decoder, position = read_text(path).rstrip(), json.JSONDecoder(), 0
     rows: list[Row] = []
@@ -22,7 +56,8 @@ def read_expected(path: Path) -> list[Row]:
         try:
             value, position = decoder.raw_decode(text, next(_VALUE.finditer(text, position)).start())
         except json.JSONDecodeError as error:
-            raise CrawlstreamError(f"{path}, line {error.lineno} is not JSON: {error.msg}. {_MEND}") from None
+            place = f"{path}, line {error.lineno} is not JSON at {text[error.pos : error.pos + 20]!r}"
+            raise CrawlstreamError(f"{place}: {error.msg}. {_MEND}") from None
         rows += value if isinstance(value, list) else [value]
     if not rows or not all(isinstance(row, dict) for row in rows):
         raise CrawlstreamError(f"{path} does not hold records. {_MEND}")

@@ -1,24 +1,21 @@
-"""Learns or repairs rules, and shows what they give."""
+"""Reads, repairs and saves a rules file."""
 
 import shutil
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
-from rich.cells import cell_len, set_cell_size
 
 from crawlstream.errors import CrawlstreamError
-from crawlstream.summary import printable
 from stream.textfile import read_text
 from stream.wrappers.learn.repair import Fields, repair
 from stream.wrappers.learn.tree import Sample
 from stream.wrappers.record import Record
 from stream.wrappers.rules import Rules
-from stream.wrappers.spec import Rule, to_toml
+from stream.wrappers.spec import Rule
 
 _REMEMBERED = 50_000
-_SHOWN_RECORDS = 3
 
 
 def read_rules(path: Path) -> Rules:
@@ -76,39 +73,9 @@ def _collected(corpus: str, rule: str, urls: set[str]) -> list[tuple[str, Fields
     return [(row["url"], msgspec.json.decode(row["fields"])) for row in rows]
 
 
-def annotated(rules: Mapping[str, Rule], name: str, records: Sequence[Record]) -> str:
-    """The rules as TOML, with a sample value beside each field of the rule `name`."""
-    notes = {
-        (name, field): _cell(v, 40).rstrip()
-        for r in reversed(records)
-        for field, v in r.fields.items()
-        if v is not None
-    }
-    return to_toml(rules, notes)
-
-
 def save(path: Path, text: str) -> str:
     """Keeps the file that was there, which may hold the user's own edits and comments."""
     path.parent.mkdir(parents=True, exist_ok=True)
     backup = shutil.copyfile(path, path.with_name(f"{path.name}.bak")) if path.exists() else None
     path.write_text(text, encoding="utf-8")
     return f"Wrote {path}." + (f" The earlier file is {backup}." if backup else "")
-
-
-def preview(rule: Rule, records: Sequence[Record]) -> list[str]:
-    """A line for each field, since fields are too many to stand side by side."""
-    shown = records[:_SHOWN_RECORDS]
-    first = min(24, max(map(cell_len, ["field", *rule.fields])))
-    second = max(len(field.type) for field in rule.fields.values())
-    room = max(12, (shutil.get_terminal_size((120, 24)).columns - first - second - 10) // max(1, len(shown)) - 2)
-    rows: list[list[object]] = [["field", "type", "filled", *(f"record {n + 1}" for n in range(len(shown)))]]
-    for name, field in rule.fields.items():
-        filled = sum(record.fields[name] is not None for record in records) / (len(records) or 1)
-        rows.append([name, field.type, f"{filled:6.0%}", *(record.fields[name] for record in shown)])
-    widths = [first, second, 6, *[room] * len(shown)]
-    return ["  ".join(map(_cell, row, widths)).rstrip() for row in rows]
-
-
-def _cell(value: object, width: int) -> str:
-    text = printable(", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value))
-    return set_cell_size(text, width) if cell_len(text) <= width else set_cell_size(text, width - 1) + "…"

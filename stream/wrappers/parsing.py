@@ -34,13 +34,21 @@ def parse_rules(text: str, source: str) -> dict[str, Rule]:
         document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         mend = "Put patterns in single quotes, like '\\d+'." if "\\" in str(error) else _EXAMPLE
-        raise StreamError(f"{source} is not valid TOML: {error}. {mend}") from None
+        raise StreamError(f"{source} is not valid TOML: {error}{_quoted(text, error)}. {mend}") from None
     if not document:
         raise StreamError(f"{source} holds no rule. {_EXAMPLE}")
     try:
         return {name: _rule(name, table) for name, table in document.items()}
     except _Problem as problem:
         raise StreamError(f"{source}, line {_line_of(text, problem.keys)}: {problem}") from None
+
+
+def _quoted(text: str, error: tomllib.TOMLDecodeError) -> str:
+    """The text at fault, with escapes, since a pasted no-break space looks like any other."""
+    if place := re.search(r"line (\d+), column (\d+)", str(error)):
+        rest = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :]
+        return f": {rest[:30]!r}" if rest else ""
+    return ""
 
 
 def _rule(name: str, table: object) -> Rule:

@@ -1,5 +1,6 @@
 """Precision and recall of records against expected ones."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -51,4 +52,4 @@ def _comparable(value: object) -> object:
         return tuple(map(_comparable, value)) or None
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return None if value is None else tidy(str(value)) or None
+    return None if value is None else tidy(unicodedata.normalize("NFC", str(value))) or None

@@ -92,11 +92,12 @@ def _amount(match: re.Match[str], decimal: Decimal | None) -> int | float | None
     grouping = "," if mark == "." else "."
     if (grouping in whole and not _GROUPED.fullmatch(whole)) or (fraction and not fraction.isdecimal()):
         return None
-    first = Fraction(int(whole.replace(grouping, "") + fraction), 10 ** len(fraction))
-    amount = _with_units((match["scale"] or "").translate(_PLAIN), first) * _LETTERS.get(match["letter"], 1)
-    is_whole = amount.denominator == 1 and bool(not fraction or match["scale"] or match["letter"])
-    amount = -amount if match["sign"] else amount
-    return int(amount) if is_whole and abs(amount) < 2**63 else float(amount)
+    sign, plain = -1 if match["sign"] else 1, whole.replace(grouping, "")
+    if not match["scale"] and not match["letter"] and (fraction or len(plain) < 19):
+        return sign * (float(f"{plain}.{fraction}") if fraction else int(plain))
+    first = Fraction(int(plain + fraction), 10 ** len(fraction))
+    amount = sign * _with_units((match["scale"] or "").translate(_PLAIN), first) * _LETTERS.get(match["letter"], 1)
+    return int(amount) if amount.denominator == 1 and abs(amount) < 2**63 else float(amount)
 
 
 def _with_units(text: str, first: Fraction = Fraction(0)) -> Fraction:

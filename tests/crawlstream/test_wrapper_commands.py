@@ -6,6 +6,10 @@ from crawlstream.errors import CrawlstreamError
 from crawlstream.export import export_corpus
 from crawlstream.wrappers.expected import read_expected
 from crawlstream.wrappers.samples import read_samples
+from stream.errors import StreamError
+from stream.wrappers.rules import Rules
+from stream.wrappers.scoring import score
+from stream.wrappers.spec import Field, Rule
 from tests.product import run
 from tests.shop import goods, listing, product
 
@@ -64,7 +68,29 @@ def test_expected_records_may_be_lines_or_an_array(tmp_path):
     path = tmp_path / "expected.json"
     for text in ('{"a": 1}\r\n\r\n{"a": 2}\r\n', '\ufeff[\n {"a": 1},\n {"a": 2}\n]'):
         path.write_text(text, encoding="utf-8")
-        assert read_expected(path) == [{"a": 1}, {"a": 2}]
+        assert read_expected(path, {}) == [{"a": 1}, {"a": 2}]
     path.write_text('{"a": 1}\n{a: 2}')
     with pytest.raises(CrawlstreamError, match="line 2"):
-        read_expected(path)
+        read_expected(path, {})
+
+
+def test_expected_values_may_be_spelt_as_in_the_page(tmp_path, caplog):
+    path = tmp_path / "expected.jsonl"
+    rules = {"book": Rule(fields={"title": Field(), "price": Field(type="price"), "on": Field(type="list of date")})}
+    path.write_text(json.dumps({"title": "Cafe\u0301", "price": "¥1,059.50", "on": ["5 March 2024"], "titel": None}))
+    found = {"title": "Café", "price": 1059.5, "on": ["2024-03-05"]}
+    assert score([([found], read_expected(path, rules))])["whole records"].recall == 1
+    assert "never found: titel" in caplog.text
+    path.write_text('{"on": []}\n{"on": ["05/03/2024"]}')
+    with pytest.raises(CrawlstreamError, match="record 2, on: '05/03/2024' is not clearly a date"):
+        read_expected(path, rules)
+
+
+@pytest.mark.parametrize(
+    ("line", "shown"), [("title =\xa0'h1'", r"\xa0'h1'"), ("```", "```"), ("title = “h1”", "“h1”")]
+)
+def test_a_rules_file_that_is_not_toml_shows_the_place(line, shown):
+    with pytest.raises(StreamError) as refusal:
+        Rules.parse(f"[book.fields]\n{line}\n", "rules.toml")
+    assert "line 2" in str(refusal.value)
+    assert shown in str(refusal.value)
