@@ -1,11 +1,10 @@
 """The `corpus` commands. Their libraries load only when they run, to keep `--help` quick."""
 
-import json
-import sys
-from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Context, Option, Typer
+
+from crawlstream.corpus.printing import first_rows, note, one_line, show, show_figures, show_hits
 
 app = Typer(no_args_is_help=True, rich_markup_mode=None)
 
@@ -14,8 +13,6 @@ Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]
 Limit = Annotated[int, Option(metavar="N", min=1, help="How many results to show.")]
 TableLimit = Annotated[int | None, Option(metavar="N", min=1, help="Rows to show. [default: 20, with --json all]")]
 Language = Annotated[str | None, Option(metavar="CODE", help="Only pages in this language.")]
-
-_TABLE_ROWS = 20
 
 
 @app.callback()
@@ -37,7 +34,7 @@ def search(
     from crawlstream import corpus
 
     hits = corpus.search(directory, " ".join(query), limit=limit)
-    _show_hits(hits, as_json, "No page has any of these words. Check their spelling, or try commoner ones.")
+    show_hits(hits, as_json, "No page has any of these words. Check their spelling, or try commoner ones.")
 
 
 @app.command()
@@ -50,7 +47,7 @@ def similar(
     """Rank pages by likeness to one of them."""
     from crawlstream import corpus
 
-    _show_hits(corpus.similar(directory, url, limit=limit), as_json, "No other page shares its words. Crawl more.")
+    show_hits(corpus.similar(directory, url, limit=limit), as_json, "No other page shares its words. Crawl more.")
 
 
 @app.command()
@@ -65,8 +62,8 @@ def keywords(
     """Show the distinctive words of each page, host or topic."""
     from crawlstream import corpus
 
-    rows = _first(corpus.keywords(directory, by=by, words=words, language=language), limit, as_json)
-    _show(rows, as_json, [by, "pages", "keywords"], ([row.name, row.pages, " ".join(row.words)] for row in rows))
+    rows = first_rows(corpus.keywords(directory, by=by, words=words, language=language), limit, as_json)
+    show(rows, as_json, [by, "pages", "keywords"], ([row.name, row.pages, " ".join(row.words)] for row in rows))
 
 
 @app.command()
@@ -89,20 +86,18 @@ def topics(
             raise _error("--name labels the themes of the last run. Give --count, --method and --language without it.")
         out = out or "labels.jsonl"
         counts = corpus.write_labels(directory, _names(name), out)
-        _show(
-            [{"label": label, "texts": n} for label, n in counts.items()], as_json, ["label", "texts"], counts.items()
-        )
-        _note(f"Wrote {out}. Next: crawlstream train {out} --out model.bin")
+        show([{"label": label, "texts": n} for label, n in counts.items()], as_json, ["label", "texts"], counts.items())
+        note(f"Wrote {out}. Next: crawlstream train {out} --out model.bin")
         return
     if out:
         raise _error("--out is for labelled texts. Look at the themes first, then add --name 1=LABEL --name 2=LABEL.")
     themes = corpus.topics(directory, count=count, method=method or "plsa", language=language)
     cells = (
-        [t.number, t.pages, "\n- ".join([" ".join(t.words), *(_line(page.title or page.url) for page in t.typical)])]
+        [t.number, t.pages, "\n- ".join([" ".join(t.words), *(one_line(page.title or page.url) for page in t.typical)])]
         for t in themes
     )
-    _show(themes, as_json, ["theme", "pages", "top words and typical pages"], cells)
-    _note(f"To label pages: crawlstream corpus topics {directory} --name 1=LABEL --name 2,3=LABEL")
+    show(themes, as_json, ["theme", "pages", "top words and typical pages"], cells)
+    note(f"To label pages: crawlstream corpus topics {directory} --name 1=LABEL --name 2,3=LABEL")
 
 
 @app.command()
@@ -134,14 +129,14 @@ def vectors(
     else:
         model = train(directory, method=method or "cbow", dimensions=dimensions or 100, epochs=epochs)
     if out:
-        _note(f"Wrote {' and '.join(map(str, model.save(out)))}.")
+        note(f"Wrote {' and '.join(map(str, model.save(out)))}.")
     if near is None and not analogy:
-        _show_figures(
+        show_figures(
             {"method": model.method, "words": len(model.words), "dimensions": model.words.vector_size}, as_json
         )
         return
     found = model.analogy(*analogy, limit=limit) if analogy else model.nearest(near or "", limit=limit)
-    _show(found, as_json, ["similarity", "word"], ([row.similarity, row.word] for row in found))
+    show(found, as_json, ["similarity", "word"], ([row.similarity, row.word] for row in found))
 
 
 @app.command()
@@ -152,10 +147,13 @@ def quality(directory: Directory, limit: TableLimit = None, as_json: Json = Fals
     scores = corpus.quality(directory)
     from crawlstream.corpus.scoring import CUT
 
-    rows, header = _first(scores, limit, as_json), ["quality", "perplexity", "fluency", "repetition", "garbled", "url"]
-    _show(rows, as_json, header, ([getattr(row, name) for name in header] for row in rows))
+    rows, header = (
+        first_rows(scores, limit, as_json),
+        ["quality", "perplexity", "fluency", "repetition", "garbled", "url"],
+    )
+    show(rows, as_json, header, ([getattr(row, name) for name in header] for row in rows))
     low = sum(row.quality < CUT for row in scores)
-    _note(
+    note(
         f"{low:,} of {len(scores):,} pages score below {CUT}. `crawlstream export --min-quality {CUT}` leaves them out."
     )
 
@@ -194,8 +192,8 @@ def features(
         made = corpus.record_features(directory, dict(transforms), rule=rule)
     made.save(out)
     rows, columns = made.matrix.shape
-    _show_figures({"rows": rows, "columns": columns, "values": made.matrix.nnz}, as_json)
-    _note(f"Wrote matrix.npz, vocabulary.txt and rows.csv in {out}.")
+    show_figures({"rows": rows, "columns": columns, "values": made.matrix.nnz}, as_json)
+    note(f"Wrote matrix.npz, vocabulary.txt and rows.csv in {out}.")
 
 
 @app.command()
@@ -207,8 +205,8 @@ def report(
     """Write one HTML page of plots."""
     from crawlstream import corpus
 
-    _show_figures(corpus.report(directory, out), as_json)
-    _note(f"Wrote {out}. Open it in a browser.")
+    show_figures(corpus.report(directory, out), as_json)
+    note(f"Wrote {out}. Open it in a browser.")
 
 
 def _error(message: str) -> Exception:
@@ -234,68 +232,3 @@ def _names(options: list[str]) -> dict[int, str]:
             if names.setdefault(int(number), label) != label:
                 raise _error(f"Theme {number} is named twice. Give it one label.")
     return names
-
-
-def _first(rows: list[Any], limit: int | None, as_json: bool) -> list[Any]:
-    shown = rows[: limit or (None if as_json else _TABLE_ROWS)]
-    if not limit and len(shown) < len(rows):
-        _note(f"The first {len(shown)} of {len(rows):,} rows. --limit or --json shows more.")
-    return shown
-
-
-def _show_hits(hits: list[Any], as_json: bool, if_none: str) -> None:
-    if not hits:
-        _note(if_none)
-        return
-    cells = ([hit.score, f"{_line(hit.title or '(no title)')}\n{_line(hit.url)}\n{hit.snippet}\n"] for hit in hits)
-    _show(hits, as_json, ["score", "page"], cells)
-
-
-def _show_figures(figures: dict[str, Any], as_json: bool) -> None:
-    _show([figures], as_json, [name.replace("_", " ") for name in figures], [list(figures.values())])
-
-
-def _show(records: Iterable[object], as_json: bool, header: list[str], cells: Iterable[Sequence[object]]) -> None:
-    import msgspec
-
-    from crawlstream.summary import printable
-
-    if as_json:
-        for record in records:
-            line = msgspec.json.encode(record).decode()
-            # JSON lets through some characters that command a terminal, unless all are escaped.
-            print(line if _encodable(printable(line)) == line else json.dumps(json.loads(line)))
-        return
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    table = Table(*(Column(name, overflow="fold") for name in header), box=None, pad_edge=False)
-    for row in cells:
-        table.add_row(*(Text(_encodable(printable(_cell(value)))) for value in row))
-    # In a pipe, a URL must stay on one line.
-    console = Console(width=None if sys.stdout.isatty() else 10_000)
-    with console.capture() as captured:
-        console.print(table)
-    print("\n".join(line.rstrip() for line in captured.get().rstrip().split("\n")))
-
-
-def _encodable(text: str) -> str:
-    encoding = sys.stdout.encoding or "utf-8"
-    return text.encode(encoding, "backslashreplace").decode(encoding)
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:,.0f}" if value >= 100 else f"{value:.2f}"
-    return "-" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
-
-
-def _line(text: str) -> str:
-    return " ".join(text.split())
-
-
-def _note(text: str) -> None:
-    from crawlstream.summary import printable
-
-    print(printable(text), file=sys.stderr)

@@ -44,7 +44,7 @@ def export(
     said = f"Exported {done.rows:,} {'row' if done.rows == 1 else 'rows'} of {dataset} to {done.target}"
     said += f" ({done.added:,} new)." if done.added != done.rows else "."
     if not done.rows and (topic or language or host or rule or min_quality):
-        said += " No row passes the filters; `crawlstream status` lists the topics and languages."
+        said += " No row passes the filters. Check their values against an export without them."
     typer.echo(said, err=target == "-")
 
 

@@ -14,9 +14,10 @@ from gensim.models import Doc2Vec, FastText, KeyedVectors, Word2Vec, fasttext  #
 from gensim.models.doc2vec import TaggedDocument  # type: ignore[import-untyped, unused-ignore]
 
 from crawlstream.corpus.pages import Pages
-from crawlstream.corpus.places import AnyPath, kept, output_file, replacing
+from crawlstream.corpus.places import AnyPath, kept
 from crawlstream.errors import CrawlstreamError, explained
 from crawlstream.export.rows import check_names
+from crawlstream.export.writing import output_file, replacing
 
 Method = Literal["cbow", "skipgram", "fasttext", "doc2vec"]
 

@@ -14,10 +14,11 @@ from scipy import sparse  # type: ignore[import-untyped, unused-ignore]
 from crawlstream.corpus.columns import Transform, transformed
 from crawlstream.corpus.counts import Matrix, Vocabulary
 from crawlstream.corpus.pages import Pages
-from crawlstream.corpus.places import AnyPath, output_file, replacing
+from crawlstream.corpus.places import AnyPath
 from crawlstream.corpus.progress import stage
 from crawlstream.errors import CrawlstreamError, explained
 from crawlstream.export.rows import Filters, Rows, check_names
+from crawlstream.export.writing import output_file, replacing
 from crawlstream.versions import outdated_records
 
 Weight = Literal["onehot", "count", "tfidf"]

@@ -9,10 +9,11 @@ import pyarrow.compute as pc
 
 from crawlstream.corpus import charts
 from crawlstream.corpus.pages import Pages
-from crawlstream.corpus.places import AnyPath, output_file, replacing
+from crawlstream.corpus.places import AnyPath
 from crawlstream.corpus.scoring import CUT, score
 from crawlstream.errors import explained
 from crawlstream.export.scan import Scan, has_dataset
+from crawlstream.export.writing import output_file, replacing
 
 _WORST = 10
 _SIZES = {

@@ -122,7 +122,7 @@ def _fluency(gains: np.ndarray, lengths: np.ndarray, languages: np.ndarray) -> n
             fluency[own] = np.maximum(0, (evidence + _PRESUMED_EVIDENCE) / (expected + _PRESUMED_EVIDENCE))
     if unjudged := int((measured & np.isnan(fluency)).sum()):
         log.warning(
-            "Word order was not judged in %d page(s): that takes %d in the same language. Crawl more of them.",
+            "Word order was not judged in %d page(s): that takes %d of prose in the same language. Crawl more.",
             unjudged,
             _PAGES_A_LANGUAGE,
         )

@@ -14,10 +14,11 @@ from sklearn.exceptions import ConvergenceWarning
 
 from crawlstream.corpus.counts import Matrix, Vocabulary, is_telling, largest
 from crawlstream.corpus.pages import Pages
-from crawlstream.corpus.places import AnyPath, kept, output_file, replacing
+from crawlstream.corpus.places import AnyPath, kept
 from crawlstream.corpus.progress import stage
 from crawlstream.errors import CrawlstreamError, explained
 from crawlstream.export.rows import check_names
+from crawlstream.export.writing import output_file, replacing
 
 Method = Literal["plsa", "lda"]
 

@@ -12,7 +12,7 @@ from crawlstream.errors import CrawlstreamError, explained
 from crawlstream.export.parquet import open_writer, row_groups
 from crawlstream.export.rows import DATASETS
 from crawlstream.export.scan import Scan, has_dataset
-from crawlstream.export.targets import AnyPath, check_outside
+from crawlstream.export.writing import AnyPath, check_outside
 
 _FILE_BYTES = 512 * 2**20
 

@@ -111,10 +111,7 @@ def _one_of(values: Sequence[str]) -> Callable[[pa.Array], Any]:
 def _good_enough(corpus: str, least: float) -> Callable[[pa.Array], Any]:
     if not 0 <= least <= 1:
         raise CrawlstreamError(f"A quality of {least:g} is not possible. Give --min-quality from 0 to 1, such as 0.5.")
-    try:
-        scores = Scan(corpus, "quality")
-    except CrawlstreamError as error:
-        raise CrawlstreamError(f"{error} For --min-quality, first run: crawlstream corpus quality {corpus}") from None
+    scores = Scan(corpus, "quality")
     if unscored := _unscored(corpus, scores):
         log.warning(
             "%d page(s) have no quality yet and are left out. Run: crawlstream corpus quality %s", unscored, corpus

@@ -13,12 +13,16 @@ from stream.records import FORMAT
 
 _BATCH_BYTES = 2 * 2**20
 _BATCH_ROWS = 2048
+_SOURCES = {"records": "Crawl or import with --wrapper RULES.", "quality": "First run: crawlstream corpus quality {}"}
+"""How to get each dataset that a crawl may lack."""
 
 
 class Scan:
     """The files that were there when it was made, so that two passes over a running crawl see the same rows."""
 
     def __init__(self, corpus: str, name: str) -> None:
+        if name in _SOURCES and not has_dataset(corpus, name) and has_dataset(corpus, "pages"):
+            raise CrawlstreamError(f"{corpus} has no {name}/ dataset. {_SOURCES[name].format(corpus)}")
         try:
             self._files = list(open_dataset(corpus, name).get_fragments())
         except pa.ArrowInvalid as error:

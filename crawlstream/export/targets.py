@@ -2,7 +2,6 @@
 
 import gzip
 import os
-import secrets
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -14,9 +13,9 @@ import msgspec
 from crawlstream.errors import CrawlstreamError, explained
 from crawlstream.export import excel, folder, mongo, parquet, sql, text
 from crawlstream.export.drivers import Address
-from crawlstream.export.rows import DATASETS, Filters, Rows
+from crawlstream.export.rows import Filters, Rows
+from crawlstream.export.writing import AnyPath, check_outside, replacing
 
-AnyPath = str | os.PathLike[str]
 Names = str | Sequence[str]
 _Writer = Callable[[Rows, IO[bytes]], int]
 
@@ -80,15 +79,8 @@ def export_corpus(
             return Exported(*write(rows, address, table or dataset), shown)
         if writer is None:
             return Exported(*folder.write_folder(rows, path, markdown=markdown), shown)
-        count = writer(rows, sys.stdout.buffer) if name == "-" else _replace(path, rows, writer)
+        count = writer(rows, sys.stdout.buffer) if name == "-" else _write_file(path, rows, writer)
         return Exported(count, count, shown)
-
-
-def check_outside(corpus: str, path: Path) -> None:
-    """One stray file would make a dataset unreadable."""
-    for name in (*DATASETS, "_state", "_commits", "_staging"):
-        if path.resolve().is_relative_to(Path(corpus, name).resolve()):
-            raise CrawlstreamError(f"{path} is inside the corpus's own {name}/ folder. Write somewhere else.")
 
 
 def _names(names: Names) -> list[str]:
@@ -120,18 +112,9 @@ def _writer(name: str) -> _Writer:
     )
 
 
-def _replace(path: Path, rows: Rows, writer: _Writer) -> int:
-    """An export that fails leaves the earlier file as it was."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{secrets.token_hex(4)}.partial")
-    try:
-        with draft.open("wb") as file:
-            if path.suffix.lower() == ".gz":
-                with gzip.GzipFile(path.name, "wb", 4, file, mtime=0) as packed:
-                    count = writer(rows, cast(IO[bytes], packed))
-            else:
-                count = writer(rows, file)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-    return count
+def _write_file(path: Path, rows: Rows, writer: _Writer) -> int:
+    with replacing(path) as draft, draft.open("wb") as file:
+        if path.suffix.lower() != ".gz":
+            return writer(rows, file)
+        with gzip.GzipFile(path.name, "wb", 4, file, mtime=0) as packed:
+            return writer(rows, cast(IO[bytes], packed))

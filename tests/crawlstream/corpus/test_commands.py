@@ -63,7 +63,7 @@ def test_one_page_is_enough_or_gets_advice(out):
         ("topics corpus --name 1=a --count 5", "last run"),
         ("keywords corpus --language fr", "en, zh"),
         ("features corpus --column price=scale", "no records"),
-        ("features corpus --out corpus/pages", "inside a dataset"),
+        ("features corpus --out corpus/pages", "inside the corpus"),
         ("report corpus --out corpus", "is a folder"),
     ],
 )

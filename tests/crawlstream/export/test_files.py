@@ -180,7 +180,7 @@ def test_a_folder_gets_each_page_once_and_keeps_names_inside_it(corpus, tmp_path
         ("out.pdf", {}, "Cannot tell the format"),
         ("out.csv", {"columns": "titel"}, "Did you mean 'title'"),
         ("out.csv", {"dataset": "page"}, "Did you mean 'pages'"),
-        ("out.csv", {"dataset": "records"}, "records/"),
+        ("out.csv", {"dataset": "records"}, "records/.*--wrapper"),
         ("out.csv", {"rule": "item"}, "--dataset records"),
         ("out.csv", {"min_quality": 0.5}, "corpus quality"),
         ("out.csv", {"min_quality": 50}, "from 0 to 1"),
