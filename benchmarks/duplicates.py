@@ -18,9 +18,9 @@ from stream.duplicates.index import DuplicateIndex
 from stream.duplicates.records import Claim
 from stream.duplicates.settings import DuplicateSettings, Method
 from stream.duplicates.sqlite import SqliteIndexStore
-from stream.language import detect_language
 
 METHODS = get_args(Method)
+SCRIPTS = {"zh": "Chinese", "other": "not Chinese"}
 
 Case = TypeVar("Case")
 Pair = tuple[Document, Document]
@@ -54,11 +54,30 @@ def twins(pages: list[Document], rng: random.Random) -> dict[str, list[Pair]]:
     sets: dict[str, list[Pair]] = {}
     for size, originals in {"whole page": pages, "short page": [cases.opening(page, rng) for page in pages]}.items():
         for page in originals:
-            name = "another name, Chinese" if detect_language(page.text) == "zh" else "another name, not Chinese"
+            name = f"another name, {SCRIPTS[cases.script_of(page.text)]}"
             for label, change in (("other figures", cases.with_other_figures), (name, cases.with_other_name)):
                 if (twin := change(page, rng)) and twin.text != page.text:
                     sets.setdefault(f"{size}, {label}", []).append((page, twin))
     return dict(sorted(sets.items()))
+
+
+def corrections(articles: list[cases.Article], rng: random.Random) -> dict[str, list[Pair]]:
+    """The copies that look most like twins."""
+    return {
+        f"1 to 3 words replaced, {label}": [
+            (a.gold, cases.corrected(a.gold, rng)) for a in articles if a.script == script
+        ]
+        for script, label in SCRIPTS.items()
+    }
+
+
+def credited_twins(sets: dict[str, list[Pair]], rng: random.Random) -> dict[str, list[Pair]]:
+    """The twins that look most like copies."""
+    return {
+        f"{label}, credits added": [(page, cases.credited(twin, rng)) for page, twin in pairs]
+        for label, pairs in sets.items()
+        if label.startswith("whole page")
+    }
 
 
 def neighbours(articles: list[cases.Article], rng: random.Random) -> dict[str, list[Pair]]:
@@ -105,10 +124,11 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="a folder of labelled pages, as for the extraction benchmark")
     parser.add_argument("manuals", type=Path, nargs="*", help="folders of HTML files that are all distinct")
     parser.add_argument("--tuning", action="store_true", help="make cases from the sites that thresholds are chosen on")
+    parser.add_argument("--seed", type=int, default=0, help="another seed makes other cases from the same pages")
     parser.add_argument("--show", action="store_true", help="list the real pages that MinHash merged")
     arguments = parser.parse_args()
 
-    rng = random.Random(0)
+    rng = random.Random(arguments.seed)
     rows = read_pages(arguments.data)
     pages = [cases.extracted(row.get("url") or row["id"], row["html"]) for row in rows]
     chosen = [n for n, row in enumerate(rows) if cases.held_out(row["site"]) != arguments.tuning]
@@ -116,9 +136,10 @@ def main() -> None:
     real = {"web pages": distinct(pages)} | {
         "/".join(folder.parts[-3:]): distinct(cases.manual(folder)) for folder in arguments.manuals
     }
-    report("Copies found", copies(articles, rng), copies_found, total=False)
+    same = copies(articles, rng)
     hard = twins(distinct(pages[n] for n in chosen), rng) | neighbours(articles, rng)
-    report("Twins merged", hard, twins_merged, total=False)
+    report("Copies found", same | corrections(articles, rng), copies_found, total=False)
+    report("Twins merged", hard | credited_twins(hard, rng), twins_merged, total=False)
     report("Real pages merged", real, pages_merged, total=True)
     for run in real.values() if arguments.show else ():
         for page, original, similarity in merges("minhash", run):

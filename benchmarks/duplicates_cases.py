@@ -55,6 +55,10 @@ def document(name: str, title: str | None, text: str) -> Document:
     return Document(name, title, text, _segmenter.tokens(text, detect_language(text)))
 
 
+def script_of(text: str) -> str:
+    return "zh" if detect_language(text) == "zh" else "other"
+
+
 def extracted(name: str, markup: str) -> Document:
     found = extract(LexborHTMLParser(markup), "http://localhost/")
     return document(name, found.title, found.text)
@@ -77,8 +81,7 @@ def articles(rows: list[Row], pages: list[Document]) -> Iterator[Article]:
         if row.get("gold_text") and row.get("page_type") in (None, "article"):
             gold = document(page.name, page.title, row["gold_text"])
             if len(gold.tokens) >= ARTICLE_WORDS:
-                script = "zh" if detect_language(gold.text) == "zh" else "other"
-                yield Article(row["site"], script, page, gold, _template(row["html"], gold.text))
+                yield Article(row["site"], script_of(gold.text), page, gold, _template(row["html"], gold.text))
 
 
 def _template(markup: str, gold: str) -> str | None:
@@ -124,13 +127,29 @@ def edited(article: Article, rng: random.Random) -> Document:
     for start, end in sorted(rng.sample(spans, round(rng.choice(EDIT_RATES) * len(spans))), reverse=True):
         word = rng.choice(gold.tokens)
         text = text[:start] + rng.choice([word, "", text[start:end] + space + word]) + text[end:]
-    blanks = {"name": rng.choice(_NAMES[article.script]), "month": rng.randint(1, 12), "day": rng.randint(1, 28)}
-    opening, closing = (line.format(site=article.site, **blanks) for line in _CREDITS[article.script])
-    title = gold.title
+    text, title = _with_credits(text, article.script, article.site, rng), gold.title
     if rng.random() < 1 / 3:
         start = rng.randrange(len(gold.tokens) - 8)
         title = space.join(gold.tokens[start : start + 8])
-    return document(gold.name, title, f"{opening}\n{text}\n{closing}")
+    return document(gold.name, title, text)
+
+
+def _with_credits(text: str, script: str, site: str, rng: random.Random) -> str:
+    blanks = {"name": rng.choice(_NAMES[script]), "month": rng.randint(1, 12), "day": rng.randint(1, 28)}
+    opening, closing = (line.format(site=site, **blanks) for line in _CREDITS[script])
+    return f"{opening}\n{text}\n{closing}"
+
+
+def credited(page: Document, rng: random.Random) -> Document:
+    return document(page.name, page.title, _with_credits(page.text, script_of(page.text), "example.com", rng))
+
+
+def corrected(page: Document, rng: random.Random) -> Document:
+    """The page with one to three words replaced by others of its own, and no other change."""
+    text = page.text
+    for start, end in sorted(rng.sample(_spans(text, page.tokens), rng.randint(1, 3)), reverse=True):
+        text = text[:start] + rng.choice(page.tokens) + text[end:]
+    return document(page.name, page.title, text)
 
 
 def _spans(text: str, tokens: list[str]) -> list[tuple[int, int]]:
@@ -160,7 +179,7 @@ def with_other_figures(page: Document, rng: random.Random) -> Document | None:
 
 def with_other_name(page: Document, rng: random.Random) -> Document | None:
     """The same page with one name replaced throughout: any name, even one that is mentioned once."""
-    script = "zh" if detect_language(page.text) == "zh" else "other"
+    script = script_of(page.text)
     if script == "zh":
         names = [word for word, tag in rjieba.tag(page.text) if tag in ("nr", "ns", "nt") and len(word) > 1]
     else:

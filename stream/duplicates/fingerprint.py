@@ -26,4 +26,4 @@ class Fingerprinter:
         bands, sketch = self._sketcher.sketch(text, words.hashes)
         keys = tuple(xxh3_64_digest(band, seed=number)[:_BAND_BYTES] for number, band in enumerate(bands))
         title_hash = xxh32_intdigest(utf8(title.lower())) if title else 0
-        return Fingerprint(content_hash, keys, sketch, summarise(title, text, tokens, words), title_hash)
+        return Fingerprint(content_hash, keys, sketch, summarise(title, text, words), title_hash)

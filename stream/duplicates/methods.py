@@ -7,10 +7,10 @@ from typing import Protocol
 import numpy as np
 from xxhash import xxh3_64_digest, xxh32_intdigest
 
-from stream.duplicates.hashing import Hashes, shingles, utf8
+from stream.duplicates.hashing import Hashes, combine, distinct, run_starts, shingles, utf8
 from stream.duplicates.settings import Method
 
-# Shingles are handled this many at a time, which keeps a huge page's work in the CPU cache.
+# Words are handled this many at a time, which keeps a huge page's work in the CPU cache.
 _BLOCK = 2048
 
 Sketched = tuple[list[bytes], bytes]
@@ -31,40 +31,49 @@ def _cut(data: bytes, size: int, count: int) -> list[bytes]:
     return [data[start : start + size] for start in range(0, size * count, size)]
 
 
-def _distinct(hashes: Hashes) -> Hashes:
-    ordered = np.sort(hashes)
-    return ordered[np.concatenate(([True], ordered[1:] != ordered[:-1]))]
-
-
 class MinHash:
-    """Estimates the Jaccard similarity of two pages' sets of three-word shingles."""
+    """Estimates the Jaccard similarity of two pages' sets of three-word shingles.
+
+    The shingles are dealt into bins, and each bin keeps its least. No shingle is drawn twice, so this is more exact
+    than a permutation for each minimum, and it costs only a sort.
+    """
 
     WIDTH = 3
-    PERMUTATIONS = 128
+    BINS = 128
     BANDS = 8
-    ROWS = 2
     THRESHOLD = 0.7
     # Comments or teasers left in a copy make it less similar, but the shorter page still lies inside the longer.
     LOWER_THRESHOLD = 0.45
-    INSIDE = 0.9
-    INSIDE_WITH_SAME_TITLE = 0.8
+    INSIDE = 0.85
+    INSIDE_WITH_SAME_TITLE = 0.75
 
     def __init__(self) -> None:
         # Multiplying by an odd number permutes 32-bit values.
-        odd = [xxh32_intdigest(b"permutation", seed) | 1 for seed in range(self.PERMUTATIONS)]
+        odd = [xxh32_intdigest(b"permutation", seed) | 1 for seed in range(self.BANDS)]
         self._multipliers = np.array(odd, np.uint32)[:, None]
 
     def sketch(self, text: str, words: Hashes) -> Sketched:
-        runs = _distinct(shingles(words, self.WIDTH))
-        blocks = [(self._multipliers * runs[at : at + _BLOCK]).min(axis=1) for at in range(0, len(runs), _BLOCK)]
-        minima = np.minimum.reduce(blocks)
-        bands = _cut(minima.astype("<u4").tobytes(), 4 * self.ROWS, self.BANDS)
-        # A byte of each minimum is enough: unequal ones agree once in 256 times.
-        return bands, len(runs).to_bytes(4) + minima.astype(np.uint8).tobytes()
+        runs = shingles(words, self.WIDTH)
+        ordered = distinct(runs)
+        bins = ordered // (2**32 // self.BINS)
+        least = run_starts(bins)
+        # A byte of each minimum is enough: unequal ones agree once in 255 times. Zero marks an empty bin.
+        minima = np.zeros(self.BINS, np.uint8)
+        minima[bins[least]] = ordered[least] % 255 + 1
+        return self._bands(runs), len(ordered).to_bytes(4) + minima.tobytes()
+
+    def _bands(self, runs: Hashes) -> list[bytes]:
+        """Each band is one run of six words, which is rare enough to stand for a page."""
+        first, second = runs[: -self.WIDTH], runs[self.WIDTH :]
+        long_runs = combine(first, second)
+        at = (self._multipliers * long_runs).argmin(axis=1)
+        # The least of many hashes has few bits left to tell pages apart, so the band is made of the run's halves.
+        return _cut(np.stack((first[at], second[at]), axis=1).astype("<u4").tobytes(), 8, self.BANDS)
 
     def similarity(self, one: bytes, other: bytes) -> float:
-        differences = int.from_bytes(one[4:]) ^ int.from_bytes(other[4:])
-        return differences.to_bytes(self.PERMUTATIONS).count(0) / self.PERMUTATIONS
+        ours, theirs = int.from_bytes(one[4:]), int.from_bytes(other[4:])
+        equal, empty = (bits.to_bytes(self.BINS).count(0) for bits in (ours ^ theirs, ours | theirs))
+        return (equal - empty) / (self.BINS - empty)
 
     def alike(self, one: bytes, other: bytes, same_title: bool) -> bool:
         jaccard = self.similarity(one, other)
@@ -87,13 +96,13 @@ class SimHash:
         self._multipliers = np.array(odd, np.uint32)
 
     def sketch(self, text: str, words: Hashes) -> Sketched:
-        distinct = _distinct(words)
+        vocabulary = distinct(words)
         votes = np.zeros(self.BITS, np.int64)
-        for at in range(0, len(distinct), _BLOCK):
-            wide = distinct[at : at + _BLOCK, None] * self._multipliers
+        for at in range(0, len(vocabulary), _BLOCK):
+            wide = vocabulary[at : at + _BLOCK, None] * self._multipliers
             wide ^= wide >> 16
             votes += np.unpackbits(wide.astype("<u4").view(np.uint8), axis=1).sum(axis=0, dtype=np.uint16)
-        sketch = np.packbits(2 * votes > len(distinct)).tobytes()
+        sketch = np.packbits(2 * votes > len(vocabulary)).tobytes()
         return _cut(sketch, self.BAND_BYTES, self.BANDS), sketch
 
     def similarity(self, one: bytes, other: bytes) -> float:

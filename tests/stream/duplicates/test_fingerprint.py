@@ -2,6 +2,7 @@ import random
 import sqlite3
 import subprocess
 import sys
+from itertools import combinations
 from statistics import fmean
 
 import msgspec
@@ -45,6 +46,9 @@ def filled(fields, words, seed=1):
     ("one", "other", "words", "merged"),
     [
         pytest.param(["Lisbon"], ["New York"], 2000, False, id="a name, once"),
+        pytest.param(["Lisbon’"], ["Porto’"], 2000, False, id="a name that ends a quotation"),
+        pytest.param(["서울"], ["부산"], 2000, False, id="a name in Korean"),
+        pytest.param(["دبي"], ["عمان"], 2000, False, id="a name in Arabic"),
         pytest.param(["pg_start"] * 3, ["pg_stop"] * 3, 2000, False, id="a lower-case name, throughout"),
         pytest.param(["12", "7", "950"], ["13", "7", "990"], 2000, False, id="two figures"),
         pytest.param(["12", "950"], ["950", "12"], 2000, False, id="figures that change places"),
@@ -99,6 +103,22 @@ def test_swapped_figures_show_through_other_edits():
     assert not second_is_merged(claim(1, filled(["1", "2", "3"], 900)), claim(2, reprint(filled(["4", "5", "6"], 900))))
 
 
+def test_a_swapped_name_shows_through_added_text():
+    assert not second_is_merged(claim(1, filled(["Lisbon"], 900)), claim(2, reprint(filled(["Porto"], 900))))
+
+
+def test_names_that_share_a_counter_are_told_apart():
+    names = [word.title() for word in dict.fromkeys(VOCABULARY[1000:1080])]
+    facts = [claim(1, filled([name], 200)).fingerprint.facts for name in names]
+    # One row of counters would confuse about 14 of these 3,160 pairs.
+    assert sum(not disagree(*pair) for pair in combinations(facts, 2)) <= 2
+
+
+def test_a_date_cut_from_the_top_and_another_added_at_the_foot_are_no_swap():
+    one, other = (f"posted on the {day} of may" for day in (3, 9))
+    assert second_is_merged(claim(1, f"{one} {prose(1, 200)}"), claim(2, f"{prose(1, 200)} {other}"))
+
+
 def test_chinese_reprints_are_merged_and_other_cities_are_not():
     def page(number, text):
         fingerprint = Fingerprinter(DuplicateSettings()).fingerprint(None, text, Segmenter().tokens(text, "zh"))
@@ -107,7 +127,8 @@ def test_chinese_reprints_are_merged_and_other_cities_are_not():
     original = FORECAST.format("杭州", 5, "杭州")
     assert second_is_merged(page(1, original), page(2, f"来源：本地日报\n{original}\n责任编辑：王明"))
     assert not second_is_merged(page(1, original), page(2, FORECAST.format("成都", 5, "成都")))
-    assert second_is_merged(page(1, original), page(2, original.replace("提醒", "表示")))
+    assert second_is_merged(page(1, original), page(2, original.replace("蔬菜和水果", "蔬菜的水果")))
+    assert not second_is_merged(page(1, original), page(2, original.replace("山区", "深圳")))
     assert not second_is_merged(page(1, original), page(2, FORECAST.format("杭州", 5, "哈尔滨")))
     assert not second_is_merged(page(1, original), page(2, FORECAST.format("杭州", 9, "杭州")))
 
@@ -125,7 +146,7 @@ def test_small_edits_are_merged_and_half_a_new_page_is_not(seed):
     assert not second_is_merged(claim(1, text), claim(2, text[: len(text) // 2] + prose(-seed - 100, words // 2)))
 
 
-def test_minhash_estimates_jaccard_similarity_as_well_as_datasketch():
+def test_minhash_estimates_jaccard_similarity_better_than_datasketch():
     import datasketch
 
     rng, ours, theirs = random.Random(0), [], []
@@ -133,11 +154,11 @@ def test_minhash_estimates_jaccard_similarity_as_well_as_datasketch():
         texts = prose(seed, 300), with_edits(prose(seed, 300), rng.random() / 5, rng)
         one, other = ({" ".join(w[at : at + 3]).encode() for at in range(len(w) - 2)} for w in map(tokens, texts))
         truth = len(one & other) / len(one | other)
-        reference = datasketch.MinHash.bulk([one, other], num_perm=MinHash.PERMUTATIONS)
+        reference = datasketch.MinHash.bulk([one, other], num_perm=MinHash.BINS)
         theirs.append(reference[0].jaccard(reference[1]) - truth)
         ours.append(MinHash().similarity(*(claim(1, text).fingerprint.sketch for text in texts)) - truth)
     assert abs(fmean(ours)) < 0.015
-    assert fmean(map(abs, ours)) < 1.25 * fmean(map(abs, theirs))
+    assert fmean(map(abs, ours)) < fmean(map(abs, theirs))
 
 
 ANY_TEXT = st.text(st.characters() | st.sampled_from("\n 1A.\ud800"), max_size=30)
