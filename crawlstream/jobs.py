@@ -74,7 +74,7 @@ class Process(msgspec.Struct, frozen=True):
         ):
             sink.prepare(folder, records=recipe.wrapper is not None)
             if crawl.refreshing and not self.backend.replay:
-                from crawlstream.versions import queue_refresh
+                from crawlstream.refresh import queue_refresh
 
                 queue_refresh(store, self.out)
                 latest.reload()

@@ -94,8 +94,8 @@ def _checked(typed: Mapping[str, list[str]], host: str | None) -> dict[str, Any]
 def _retry_rows(store: Store, crawl: Crawl, out: str, also: Collection[str]) -> int:
     from pyarrow.dataset import field
 
+    from crawlstream.refresh import queue_next_visits
     from crawlstream.status import whole_tally
-    from crawlstream.versions import queue_next_visits
 
     # A failure that is blamed on the host has left its URL in the frontier, as unreachable.
     failures = [Failure(outcome) for outcome in whole_tally(store).outcomes]

@@ -100,7 +100,8 @@ def _show_summary(headline: str, now: Status, out: str | None = None) -> None:
     if logs.is_json():
         logs.event("summary", headline, status=to_builtins(now), hints=summary.hints(now))
         return
-    rows = summary.table(now) + ([("Output", f"{out.rstrip('/')}/pages, /duplicates and /fetches")] if out else [])
+    others = "/records, " * bool(now.records) + "/duplicates and /fetches"
+    rows = summary.table(now) + ([("Output", f"{out.rstrip('/')}/pages, {others}")] if out else [])
     print(headline, *(f"  {label:<12}{value}" for label, value in rows), *summary.hints(now), sep="\n", flush=True)
 
 
