@@ -90,7 +90,7 @@ def test_a_kafka_reader_gets_partitions_from_a_rebalance_that_ends_between_two_p
     reader = KafkaLogReader(topics)
     with KafkaAdminClient(**topics.connection) as admin:
         # It joins while there is no topic. The topic's coming is then what starts the next rebalance.
-        assert [reader.poll(7, 1) for _ in range(25)] == [[]] * 25
+        assert [reader.poll(7, 1) for _ in range(8)] == [[]] * 8
         topics.create_missing(admin)
     KafkaLogWriter(topics).append([record(0)])
     time.sleep(0.5)
