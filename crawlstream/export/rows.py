@@ -13,7 +13,7 @@ from xxhash import xxh3_64_intdigest
 
 from crawlstream.errors import CrawlstreamError
 from crawlstream.export import fields
-from crawlstream.export.scan import Scan
+from crawlstream.export.scan import Scan, Test
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ class Rows:
         self._fields = pa.schema([])
         self.schema: pa.Schema = self._scan.schema.remove_metadata()
         if dataset == "records":
-            self._fields = fields.infer(batch["fields"] for batch in _passing(self._scan, ["fields"], self._tests))
+            self._fields = fields.infer(batch["fields"] for batch in self._scan.batches(["fields"], tests=self._tests))
             self.schema = pa.schema([*(field for field in self.schema if field.name != "fields"), *self._fields])
 
     def choose(self, columns: Sequence[str]) -> None:
@@ -52,7 +52,7 @@ class Rows:
     def batches(self) -> Iterator[pa.RecordBatch]:
         spread = pa.schema([field for field in self.schema if field.name in self._fields.names])
         stored = [name for name in self.schema.names if name not in spread.names]
-        for batch in _passing(self._scan, [*stored, "fields"] if spread else stored, self._tests):
+        for batch in self._scan.batches([*stored, "fields"] if spread else stored, tests=self._tests):
             arrays = dict(zip(spread.names, fields.spread(batch["fields"], spread), strict=True)) if spread else {}
             own = [arrays[name] if name in arrays else batch[name] for name in self.schema.names]
             yield pa.record_batch(own, schema=self.schema)
@@ -77,19 +77,7 @@ def check_names(names: Iterable[str], known: Collection[str], kind: str) -> None
             raise CrawlstreamError(f"There is no {kind} {name!r}. {mend}")
 
 
-_Test = tuple[str, Callable[[pa.Array], Any]]
-"""A column, and a function from its values to a mask."""
-
-
-def _passing(scan: Scan, columns: Sequence[str], tests: Sequence[_Test]) -> Iterator[pa.RecordBatch]:
-    for batch in scan.batches(list(dict.fromkeys([*columns, *(column for column, _ in tests)]))):
-        for column, test in tests:
-            batch = batch.filter(test(batch[column]))
-        if len(batch):
-            yield batch
-
-
-def _tests(corpus: str, dataset: str, columns: Collection[str], filters: Filters) -> list[_Test]:
+def _tests(corpus: str, dataset: str, columns: Collection[str], filters: Filters) -> list[Test]:
     wanted = {"topic": filters.topic, "language": filters.language, "host": filters.host, "rule": filters.rule}
     tests = [(column, _one_of(values)) for column, values in wanted.items() if values]
     if filters.min_quality is not None:
@@ -97,8 +85,8 @@ def _tests(corpus: str, dataset: str, columns: Collection[str], filters: Filters
     own = [test for test in tests if test[0] in columns and (test[0] != "id" or dataset == "pages")]
     if of_pages := [test for test in tests if test not in own]:
         # Other datasets know a topic only through their page. A duplicate counts as the page that it repeats.
-        pages = _Ids(_passing(Scan(corpus, "pages"), ["id"], of_pages))
-        duplicates = _Ids(_passing(Scan(corpus, "duplicates"), ["id"], [("duplicate_of", pages.holds)]))
+        pages = _Ids(Scan(corpus, "pages").batches(["id"], tests=of_pages))
+        duplicates = _Ids(Scan(corpus, "duplicates").batches(["id"], tests=[("duplicate_of", pages.holds)]))
         own.append(("id", lambda ids: pc.or_(pages.holds(ids), duplicates.holds(ids))))
     return own
 
@@ -117,8 +105,8 @@ def _good_enough(corpus: str, least: float) -> Callable[[pa.Array], Any]:
             "%d page(s) have no quality yet and are left out. Run: crawlstream corpus quality %s", unscored, corpus
         )
     # A score stored in 32 bits would fall just short of the number that it was printed as.
-    passes: _Test = ("quality", lambda array: pc.greater_equal(array, pa.scalar(least).cast(array.type)))
-    return _Ids(_passing(scores, ["id"], [passes])).holds
+    passes: Test = ("quality", lambda array: pc.greater_equal(array, pa.scalar(least).cast(array.type)))
+    return _Ids(scores.batches(["id"], tests=[passes])).holds
 
 
 def _unscored(corpus: str, scores: Scan) -> int:

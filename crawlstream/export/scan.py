@@ -1,8 +1,9 @@
 """Reads a dataset in memory that does not depend on its size."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -15,6 +16,9 @@ _BATCH_BYTES = 2 * 2**20
 _BATCH_ROWS = 2048
 _SOURCES = {"records": "Crawl or import with --wrapper RULES.", "quality": "First run: crawlstream corpus quality {}"}
 """How to get each dataset that a crawl may lack."""
+
+Test = tuple[str, Callable[[pa.Array], Any]]
+"""A column, and a function from its values to a mask."""
 
 
 class Scan:
@@ -41,21 +45,41 @@ class Scan:
         batches = (batch if rows is None else batch.filter(rows) for batch in self.batches(columns, file))
         return pa.Table.from_batches(batches, self._schema_of(columns))
 
-    def batches(self, columns: Sequence[str], file: int | None = None) -> Iterator[pa.RecordBatch]:
+    def batches(
+        self, columns: Sequence[str], file: int | None = None, *, tests: Sequence[Test] = ()
+    ) -> Iterator[pa.RecordBatch]:
         """Of all files or of the one with this number. A dataset's own scanner would read ahead of a slow consumer."""
-        schema = self._schema_of(columns)
         for fragment in self._files if file is None else [self._files[file]]:
             opened = _open(fragment)
-            present = [name for name in columns if name in opened.schema_arrow.names]
             try:
                 for number in range(opened.num_row_groups):
-                    group = opened.metadata.row_group(number)
-                    rows = max(1, min(_BATCH_ROWS, _BATCH_BYTES * group.num_rows // max(1, group.total_byte_size)))
-                    for batch in opened.iter_batches(rows, [number], present, use_threads=False):
-                        arrays = [batch[f.name] if f.name in present else pa.nulls(len(batch), f.type) for f in schema]
-                        yield pa.record_batch(arrays, schema=schema)
+                    yield from self._passing(opened, number, columns, tests)
             except (pa.ArrowInvalid, OSError) as error:
                 raise _damaged(fragment.path, error) from None
+
+    def _passing(
+        self, file: pq.ParquetFile, group: int, columns: Sequence[str], tests: Sequence[Test]
+    ) -> Iterator[pa.RecordBatch]:
+        """The tested columns are small and go first, so that the text of a group with no wanted row stays unread."""
+        wanted = np.ones(file.metadata.row_group(group).num_rows, bool)
+        for column, test in tests if len(wanted) else ():
+            values = pa.concat_arrays([batch[column] for batch in self._read(file, group, [column])])
+            wanted &= test(values).fill_null(False).to_numpy(zero_copy_only=False)
+        batches = self._read(file, group, columns)
+        while wanted.any():
+            batch = next(batches)
+            own, wanted = wanted[: len(batch)], wanted[len(batch) :]
+            if own.any():
+                yield batch if own.all() else batch.filter(own)
+
+    def _read(self, file: pq.ParquetFile, group: int, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        schema, sizes = self._schema_of(columns), file.metadata.row_group(group)
+        stored = file.schema_arrow.names
+        present = [name for name in columns if name in stored]
+        rows = max(1, min(_BATCH_ROWS, _BATCH_BYTES * sizes.num_rows // max(1, sizes.total_byte_size)))
+        for batch in file.iter_batches(rows, [group], present, use_threads=False):
+            arrays = [batch[f.name] if f.name in present else pa.nulls(len(batch), f.type) for f in schema]
+            yield pa.record_batch(arrays, schema=schema)
 
     def _schema_of(self, columns: Sequence[str]) -> pa.Schema:
         return pa.schema([self.schema.field(name) for name in columns])

@@ -138,6 +138,14 @@ def test_filters_agree_with_a_plain_loop(corpus, tmp_path, seed):
         assert [row["id"] for row in exported(corpus, tmp_path, min_quality=least, **wanted)] == expected
 
 
+def test_a_filter_keeps_its_place_across_row_groups_and_batches(corpus, tmp_path):
+    chosen = [0, 2047, 2048, 2499, 5000, 7100]
+    ids = corpus.add("pages", [{"topic": "food" if number in chosen else None} for number in range(7400)])
+    file = max((corpus.path / "pages").iterdir(), key=lambda path: path.stat().st_size)
+    pq.write_table(pq.read_table(file), file, row_group_size=2500)
+    assert [row["id"] for row in exported(corpus, tmp_path, topic=["food"])] == [ids[number] for number in chosen]
+
+
 def test_unscored_pages_are_counted_whatever_else_has_a_score(corpus, tmp_path, caplog):
     scored, _, _ = corpus.add("pages", [{}, {}, {}])
     corpus.add("quality", [{"id": id_, "quality": 0.9} for id_ in (scored, "of a deleted file", "of another")])
