@@ -8,8 +8,9 @@ import re
 import struct
 
 import numpy as np
+from xxhash import xxh32_intdigest
 
-from stream.duplicates.hashing import Hashes, Words, combine, distinct, hash_words
+from stream.duplicates.hashing import Hashes, Words, combine, distinct, hash_words, utf8
 
 _HEADER = struct.Struct(">H?")
 # Each word is counted in both rows. The short one shows a swap of two words that share a counter in the long one.
@@ -34,20 +35,22 @@ _CASELESS_SHARE = 0.1
 _CAPITALISED = re.compile(r"[A-ZÀ-ÞΑ-ΩА-Я](?<= .)[\w']*\w")
 _TITLE_WORD = re.compile(r"\w+(?:[.']\w+)*")
 _LONGEST_TITLE = 300
+_DIGITS = re.compile(r"\d+")
 
 
 def summarise(title: str | None, text: str, words: Words) -> bytes:
     """The page's length, whether it lacks capitals, its counts of words, and its figures."""
+    title = (title or "")[:_LONGEST_TITLE].lower()
     # Words that look like names count again, so that swapping one stands out even where it appears once.
-    in_title = set(_TITLE_WORD.findall((title or "")[:_LONGEST_TITLE].lower()))
-    names = hash_words([*_CAPITALISED.findall(text.replace("’", "'")), *in_title])
+    names = hash_words([*_CAPITALISED.findall(text.replace("’", "'")), *set(_TITLE_WORD.findall(title))])
     # Without capitals, a name shows by leaving the page altogether or by being new to it.
     vocabulary = distinct(words.hashes[words.is_caseless])
     counted = np.concatenate((words.hashes[~words.is_figure], names.hashes[~names.is_figure], vocabulary))
     rows = np.concatenate(((counted >> 16) * _LONG_ROW >> 16, counted % _SHORT_ROW + _LONG_ROW))
     counts = np.bincount(rows, minlength=_LONG_ROW + _SHORT_ROW).astype(np.uint8)
     caseless = np.count_nonzero(words.is_caseless) > _CASELESS_SHARE * len(words.hashes)
-    return _HEADER.pack(min(len(words.hashes), 0xFFFF), caseless) + counts.tobytes() + _figures(words)
+    header = _HEADER.pack(min(len(words.hashes), 0xFFFF), caseless)
+    return header + counts.tobytes() + _figures(words) + _title_figures(title)
 
 
 def disagree(one: bytes, other: bytes) -> bool:
@@ -101,6 +104,13 @@ def _figures(words: Words) -> bytes:
     summary["places"] = _sums(slots, places)[used]
     summary["values"] = _sums(slots, combine(places, words.hashes[at]))[used]
     return summary.tobytes()
+
+
+def _title_figures(title: str) -> bytes:
+    """A figure in the title is no time stamp, though it heads the text. It gets a slot outside the margins."""
+    blanked, count = _DIGITS.subn("0", title)
+    places, values = (xxh32_intdigest(utf8(own)) & 0xFFFF for own in (blanked, title))
+    return np.array([(0, places, values)], _FIGURE).tobytes() if count else b""
 
 
 def _sums(slots: Hashes, hashes: Hashes) -> Hashes:

@@ -99,6 +99,18 @@ def test_a_word_of_the_title_counts_as_a_name():
     assert not second_is_merged(claim(1, red, "A red kettle"), claim(2, blue, "A blue kettle"))
 
 
+@pytest.mark.parametrize(
+    ("one", "other", "merged"),
+    [
+        ("Release notes 15.3", "Release notes 15.4", False),
+        ("Form 1040 for 2023", "Form 1040 for 2024", False),
+        ("Ten tips for 2024", "Ten tips for 2024 | Channel 4", True),
+    ],
+)
+def test_a_figure_of_the_title_is_no_time_stamp(one, other, merged):
+    assert second_is_merged(*(claim(n, f"{title} {prose(1)}", title) for n, title in enumerate((one, other)))) == merged
+
+
 def test_swapped_figures_show_through_other_edits():
     assert not second_is_merged(claim(1, filled(["1", "2", "3"], 900)), claim(2, reprint(filled(["4", "5", "6"], 900))))
 
