@@ -11,14 +11,16 @@ Order = Literal["dmy", "mdy"]
 CURRENCY = (
     r"(?:[A-Z]{1,2})?\$|[¥￥€£₹₩₽₺₫฿元円]|\b(?:USD|EUR|GBP|CNY|RMB|JPY|CHF|CAD|AUD|INR|HKD|SEK|NOK|DKK|PLN|Rs\.?|kr|zł)"
 )
-# 千克 is a kilogram, and the 百 of 2024百度 starts another word.
-_UNIT = r"(?:[十百千]?[万萬]?[亿億]|[十百千]?[万萬]|千(?![克米瓦卡焦帕赫伏])|(?<!\d\d)[十百](?![分帕]))"
+# 千克 is a kilogram, and the 百 of 2024百度 or 9.9百草味 starts another word.
+_UNIT = r"(?:[十百千]?[万萬]?[亿億]|[十百千]?[万萬]|千(?![克米瓦卡焦帕赫伏])|(?<![\d.]\d)[十百](?![分帕]))"
+# After a space, 十 and 百 mostly start a word: 8 百香果 is a price and a fruit.
+_OTHER_WORD = r"[十百](?![万萬亿億元円])[\u4e00-\u9fff]"
 _PART = r"[零〇]?\d{1,8}+(?:,\d{3}){0,2}+(?:\.\d{1,20})?+"
 _LAST_PART = rf"{_PART}(?![室房折年月日楼层期%])"
 SCALE = (
     rf"(?>{_UNIT}(?:{_PART}{_UNIT}){{0,8}}(?:{_LAST_PART})?"
     # Spaces join the parts only where the first unit has one too: 3 万 5 千 is one number, and 3万 5千 two.
-    rf"|(?<!\d\d(?= [十百])) {_UNIT}(?: ?{_PART} ?{_UNIT}){{0,8}}(?:{_LAST_PART})?)"
+    rf"| (?!{_OTHER_WORD}){_UNIT}(?: ?{_PART} ?{_UNIT}){{0,8}}(?:{_LAST_PART})?)"
 )
 """What follows the first digits of 3万, 3万5, 2千5百 or 1亿2000万."""
 NUMBER = (

@@ -189,6 +189,11 @@ def test_typed_values(read, text, expected):
         "5千克": 5,
         "2024百度": 2024,
         "2024 十大": 2024,
+        "29.9百草味": 29.9,
+        "5.5 百事可乐": 5.5,
+        "9 十月稻田": 9,
+        "5 百元": 500,
+        "120 百万元": 120_000_000,
     }.items(),
 )
 def test_chinese_units(text, expected):
