@@ -48,15 +48,18 @@ def _successors(out: str) -> dict[str, str]:
         ["id", "url", "visit", "fetched_at", "outcome"],
         is_content | (is_revisit & field("outcome").isin([GONE, "redirect"])),
     )
-    # Imported captures of one URL are all first visits, and only their times tell them apart.
-    counts = pc.value_counts(changes["url"])
+    keys = (pa.array(map(canonical, urls.to_pylist()), pa.string()) for urls in changes["url"].chunks)
+    changes = changes.drop_columns("url").append_column("key", pa.chunked_array(keys, pa.string()))
+    counts = pc.value_counts(changes["key"])
     repeated = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
-    contested = changes.filter(is_revisit | field("url").isin(repeated))
-    in_order = contested.sort_by([(name, "ascending") for name in ("visit", "fetched_at", "id")])
-    last = {canonical(row["url"]): (row["id"], row["outcome"]) for row in _rows(in_order)}
+    # Imported captures of one URL are all first visits, and only their times tell them apart.
+    in_order = changes.filter(field("key").isin(repeated)).sort_by(
+        [(name, "ascending") for name in ("visit", "fetched_at", "id")]
+    )
+    last = {row["key"]: (row["id"], row["outcome"]) for row in _rows(in_order)}
     successors = {}
-    for row in _rows(changes.filter(is_content)) if last else ():
-        latest, outcome = last.get(canonical(row["url"]), (row["id"], ""))
+    for row in _rows(in_order.filter(is_content)):
+        latest, outcome = last[row["key"]]
         if latest != row["id"]:
             successors[row["id"]] = outcome
     return successors

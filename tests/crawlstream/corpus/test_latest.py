@@ -47,6 +47,14 @@ def test_of_imported_captures_of_one_page_the_newest_counts(out, tmp_path):
     assert [hit.snippet[:6] for hit in corpus.search(out, "quince medlar damson")] == ["Medlar"]
 
 
+@pytest.mark.parametrize("earlier", [1, 2])
+def test_the_newest_capture_counts_however_its_url_is_spelt(out, earlier):
+    captures = [page("a", f"Capture {number}.", version=number + 1) for number in range(earlier)]
+    captures.append(page("a?utm_source=feed", "The newest.", version=9))
+    write(out, [own | {"version": 1} for own in captures])
+    assert crawlstream.latest_pages(out, "text")["text"].to_pylist() == ["The newest."]
+
+
 def test_a_page_that_lives_on_as_a_duplicate_is_found_and_its_records_count_once(out):
     old, new = page("old", "The quince is ripe."), row("new")
     write(out, [old])
