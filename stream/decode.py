@@ -3,14 +3,13 @@
 import html
 import re
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
 from stream.errors import Drop as Drop
 
 MAX_NESTING = 5000
 MAX_ATTRIBUTES = 10_000
-MAX_OPTIONS = 30_000
 
 _TOO_SHORT_TO_MATTER = 50_000
 _WINDOW = 256
@@ -46,15 +45,14 @@ def parse(text: str, content_type: str | None = None) -> LexborHTMLParser:
         text = "".join(f"<p>{html.escape(paragraph)}</p>" for paragraph in re.split(r"\n\s*\n", text))
     elif _too_deep(text) or _too_wide(text):
         raise Drop("too-deep")
-    return LexborHTMLParser(text)
+    # Events only mirror a menu's choice, at a cost that is quadratic in its options.
+    return LexborHTMLParser(text, options=LexborDocumentOptions.WO_EVENTS)
 
 
 def _too_wide(text: str) -> bool:
-    """The parser's time is also quadratic in the attributes of a tag, and in the options of a menu."""
+    """The parser's time is also quadratic in the attributes of a tag."""
     if len(text) <= 2 * _LONG_TAG_LENGTH:
         return False
-    if len(text) > len("<option>") * MAX_OPTIONS and _sample(text).count("<option") > MAX_OPTIONS // _SAMPLED // 2:
-        return text.count("<option") > MAX_OPTIONS
     # A long tag covers one of these stretches whole.
     stretch = _LONG_TAG_LENGTH // 2
     starts = {text.rfind("<", 0, at) for at in range(0, len(text), stretch) if text.find(">", at, at + stretch) < 0}
@@ -68,12 +66,9 @@ def _too_deep(text: str) -> bool:
     """The parser's time is quadratic in the depth, and it cannot be interrupted."""
     if len(text) <= _TOO_SHORT_TO_MATTER:
         return False
-    return _is_deeper(_sample(text), MAX_NESTING // _SAMPLED // 2) and _is_deeper(text, MAX_NESTING)
-
-
-def _sample(text: str) -> str:
-    """Clears ordinary pages cheaply. Markup that is crafted to hide from it meets the time limit on a page instead."""
-    return "".join([text[at : at + _WINDOW] for at in range(0, len(text), _WINDOW * _SAMPLED)])
+    # A sample clears ordinary pages cheaply. Markup that is crafted to hide from it meets the time limit instead.
+    sample = "".join([text[at : at + _WINDOW] for at in range(0, len(text), _WINDOW * _SAMPLED)])
+    return _is_deeper(sample, MAX_NESTING // _SAMPLED // 2) and _is_deeper(text, MAX_NESTING)
 
 
 def _is_deeper(text: str, limit: int) -> bool:

@@ -44,3 +44,7 @@ def test_a_long_flat_page_is_not_too_deep():
     assert len(parse("<div><p>a<br></div><a name=x><svg><circle/></svg>" * 10_000).css("div")) == 10_000
     assert parse(f"<script>if (a<b {'&& c ' * 50_000}) {{}}</script><p>Text").css("p")
     assert parse(f"<img src='{'a ' * 100_000}'>").css("img")
+
+
+def test_a_menu_of_any_length_is_parsed():
+    assert len(parse("<select>" + "<option>a" * 100_000).tags("option")) == 100_000
