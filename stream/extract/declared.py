@@ -108,7 +108,8 @@ def json_text(declared: Declared) -> str | None:
 def read_declared(tree: LexborHTMLParser, url: str) -> Declared:
     url = resolve("", url) or ""
     declared = Declared(url, url)
-    if tree.head is not None and (base := tree.head.css_first("base[href]")) is not None:
+    # A tracking image in the head ends it early, and what follows lands in the body.
+    if (base := next((node for node in tree.tags("base") if "href" in node.attrs), None)) is not None:
         declared.base = resolve(url, base.attrs.get("href")) or url
     if (title := tree.css_first("title")) is not None and title.parent is not None and title.parent.tag != "svg":
         declared.title = plain(title.text())

@@ -83,7 +83,7 @@ class PageView:
     def link(self, reference: str) -> str | None:
         """Absolute and without credentials. In a saved file, where there is no site to join it to, as written."""
         if self._base is None:
-            declared = self._tree.head.css_first("base[href]") if self._tree.head else None
+            declared = self._tree.css_first("base[href]")
             self._base = (declared and _join(self._url, declared.attrs.get("href") or "")) or self._url
         joined = _join(self._base, reference)
         if joined and joined.startswith(("http://", "https://")):

@@ -87,6 +87,11 @@ def test_the_day_is_the_publishers_own() -> None:
     assert read(f"{stamp}<p>Updated 2 March 2026</p>").published == "2026-03-01"
 
 
+def test_the_base_counts_after_a_tracking_image_has_ended_the_head() -> None:
+    page = read('<head><noscript><img src="p.gif"></noscript><base href="/docs/"><link rel=canonical href=pier>')
+    assert page.canonical == "https://gazette.test/docs/pier"
+
+
 def test_declared_values_and_no_credentials() -> None:
     page = read(
         '<base href="/docs/"><link rel="Canonical" href="pier"><meta name="Description" content=" A  pier. ">'

@@ -12,7 +12,8 @@ from stream.wrappers.rules import Rules
 from stream.wrappers.scoring import WHOLE, score
 from stream.wrappers.spec import Field, Rule, to_toml
 
-PAGE = """<head><base href="/shop/"></head><h1>Tea <b>&amp;</b> rice<script>x()</script></h1>
+PAGE = """<head><noscript><img></noscript><base href="/shop/"></head>
+<h1>Tea <b>&amp;</b> rice<script>x()</script></h1>
 <table><tr><th>Old weight<td>9 kg<tr><th>Weight:<td>1,250.5 g</table>
 <p class=price>Was <s>$9</s> $7.50</p><p class=empty></p><p class=empty>second</p>
 <div id=info><b>Old Maker:</b> A<br><b>Maker:</b> 福建<br>Year: 2020</div>
