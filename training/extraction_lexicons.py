@@ -33,7 +33,7 @@ class Example:
         around = (page.first <= self.sample[:, None]) & (self.sample[:, None] < page.last)
         used = around.any(0)
         self.around = sparse.csr_array(around[:, used], dtype=np.float32)
-        names = _counts(self.features.names)
+        names = _counts(self.features.names)[page.name]
         self.names, self.own = names[used], names[page.box[self.sample]]
         self.words = _counts(self.features.words)[self.sample]
         vocabulary = self.features.vocabulary()

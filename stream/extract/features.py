@@ -87,7 +87,7 @@ def _headline(page: Outline, title: str) -> int | None:
 def _in_comments(page: Outline, headline: int) -> NDArray[np.bool_]:
     """Blocks in a box that is named for comments and starts after the headline."""
     named = [("omment" in name or "disqus" in name) and bool(_COMMENTS.search(name.lower())) for name in page.names]
-    return page.around(np.array(named) & (page.first > headline)) > 0
+    return page.around(np.array(named)[page.name] & (page.first > headline)) > 0
 
 
 class Features:
@@ -198,7 +198,7 @@ class Features:
 
     def _kind(self, url: str, types: str) -> list[Any]:
         """Plain signs of a forum, an article and a product."""
-        names = " ".join(self.page.names[:150]).lower()
+        names = " ".join(self.page.names[: self.page.name[:150].max() + 1]).lower()
         forum = bool(_FORUM_URL.search(url)) + ("forum" in names) + ("thread" in names or "topic" in names)
         return [
             forum + 2 * ("discussion" in types or "qapage" in types),

@@ -29,8 +29,8 @@ class Grams:
 
 
 def _grams(strings: list[str], table: bytes) -> Grams:
-    # NUL marks where each string starts, since it cannot occur in parsed HTML.
-    raw = ("\0" + "   \0".join(strings) + "   ").encode()
+    # NUL marks where each string starts, since it cannot occur in parsed HTML. No window sees two strings.
+    raw = ("\0   " + "\0   ".join(strings)).encode()
     starts = np.flatnonzero(np.frombuffer(raw, np.uint8) == 0)
     windows = np.ndarray(len(raw), "<u8", raw.translate(table) + b" " * 8, strides=(1,))
     hashes = ((windows & _WINDOW) * _MIX) >> np.uint64(64 - BITS)

@@ -32,7 +32,9 @@ class Lexicons(NamedTuple):
         """The networks' input, a row for each block."""
         vocabulary = features.vocabulary()
         kinds = np.array([weights.take(vocabulary).sum() for weights in (self.forum, self.article)])
-        inherited, own, posts = map(features.names.score, (self.inherited, self.own, self.posts))
+        inherited, own, posts = (
+            features.names.score(weights)[features.page.name] for weights in (self.inherited, self.own, self.posts)
+        )
         wording = features.words.score(self.wording)
         return features.complete(inherited, own, posts, wording, kinds / len(vocabulary) ** 0.5).T
 

@@ -1,6 +1,8 @@
 """A layout as arrays, with the sums up and down the tree that features are made of."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,10 +32,10 @@ class Outline:
         self.box, self.linked, self.length = _arrays(boxes, linked, map(len, texts))
         self.marks: Indices = np.subtract(*_arrays(last_marks, first_marks))
 
-        self.names: list[str] = list(tags)
+        names: list[str] = list(tags)
         self.classes = [""] * len(tags)
         self.hidden = np.zeros(len(tags), np.float32)
-        names, classes = self.names, self.classes
+        classes = self.classes
         for index, node in enumerate(nodes):
             if attributes := node.attributes:
                 classes[index] = own = attributes.get("class") or ""
@@ -45,6 +47,10 @@ class Outline:
                     if undisplayed or "hidden" in attributes or get("aria-hidden") == "true":
                         self.hidden[index] = 1
                 names[index] = name
+        # Most boxes repeat another's name, so each name is read once.
+        numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        self.name: Indices = np.fromiter(map(numbers.__getitem__, names), np.intp, len(names))
+        self.names = list(numbers)
 
         # Wrappers, boxes that hold exactly what their parent holds, are skipped so that a level means the same
         # on a plain page and on one made of nested divs.
