@@ -18,7 +18,7 @@ from stream.records import compress, decompress
 from stream.segment import Segmenter, simplified
 
 # The name carries the layout's version, so that another layout starts afresh.
-_FILE = "search-2.sqlite"
+_FILE = "search-1.sqlite"
 _TABLES = """
 CREATE TABLE IF NOT EXISTS state (files TEXT, entries INTEGER);
 CREATE TABLE IF NOT EXISTS pages (
