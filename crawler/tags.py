@@ -18,6 +18,8 @@ Attributes = dict[str, str | None]
 
 _MAX_TAG = 8192
 _CACHED_TAG = 400
+_QUOTE_CLOSER = "\"'>"
+"""Ends a tag that is left in an open quote. After any other, it is text."""
 
 # A quote opens a value only after an equals sign.
 _ATTRIBUTES = r"""[^>=]*+(?:=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+)[^>=]*+)*+"""
@@ -68,11 +70,13 @@ def _read(tags: list[str]) -> dict[str, tuple[str, Attributes] | None]:
     """Each tag's name and attributes. None where a quote that never closes has swallowed the tag."""
     read = {tag: _known.get(tag) or _plain(tag) for tag in tags if len(tag) <= _MAX_TAG}
     if unknown := [tag for tag, known in read.items() if known is None]:
-        # As void elements they cannot nest, so the parser's work is linear.
-        parts = [_NAME_AND_REST.findall(tag)[0] for tag in unknown]
-        nodes = LexborHTMLParser("".join(f"<br {rest}>" for _, rest in parts)).tags("br")
-        for tag, (name, _), node in zip(unknown, parts, nodes, strict=False):
-            read[tag] = _remembered(tag, name.lower(), node.attributes)
+        # As void elements they cannot nest, so the parser's work is linear. Each must make exactly one element, or a
+        # page could plant links in the cache that all hosts share: none may open a second, or swallow the next.
+        parts = [_NAME_AND_REST.findall(tag.replace("<", "&lt;"))[0] for tag in unknown]
+        nodes = LexborHTMLParser("".join(f"<br {rest}>{_QUOTE_CLOSER}" for _, rest in parts)).tags("br")
+        for tag, (name, _), node in zip(unknown, parts, nodes, strict=True):
+            if (after := node.next) is not None and after.is_text_node:
+                read[tag] = _remembered(tag, name.lower(), node.attributes)
     return read
 
 

@@ -1,7 +1,7 @@
 """The fetcher's scan must find the links that a full parse finds."""
 
 import pytest
-from hypothesis import given, seed, settings
+from hypothesis import example, given, seed, settings
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
@@ -18,6 +18,7 @@ PIECES = [
     '<a rel="x" href="/entity?a&amp;b">',
     '<a data-href="/no" href="/yes"/>',
     "<a title=it's href=/apostrophe>",
+    "<a href='/less?a<b&<'>",
     '<!-- <a href="/comment"> -->',
     "<!-->",
     "<script>if (a<b) write('<a href=\"/script\">')</SCRIPT >",
@@ -59,3 +60,15 @@ def test_anchor_text_is_what_a_reader_sees():
 def test_a_quote_that_never_closes_gives_no_link_the_text_of_another():
     page = """<a title='oops href=/lost>football</a> <a href="/tax">tax</a>"""
     assert anchor_texts(page, "http://a.test/", "utf-8") == {"http://a.test/tax": "tax"}
+
+
+@seed(2)
+@settings(max_examples=500, deadline=None)
+@given(st.lists(st.sampled_from(["=", '"', "'", " ", ">", "<br href=/planted>", "<br ", "x", "<!--", "/"]), max_size=9))
+@example(['="><br href=/planted>"'])
+@example(["title='open"])
+def test_an_odd_tag_changes_no_other_page(pieces):
+    tags._known.clear()
+    menu = "<a class=menu href=/about>"
+    tags.scan(f"<a {''.join(pieces)}>{menu}")
+    assert tags.scan(menu)[1] == [("a", {"class": "menu", "href": "/about"})]
