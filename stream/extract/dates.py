@@ -93,9 +93,15 @@ def _stamps(declared: Declared) -> Iterator[object]:
     yield from declared.properties("datePublished")
 
 
+def _datelines(bylines: list[str]) -> Iterator[str]:
+    lines = (line for line in bylines if len(line) < _LONGEST_DATELINE and _HAS_YEAR.search(line))
+    # A date inside a sentence is more likely about the story than about the page.
+    return (line for line in lines if not _MEMBER.search(line) and (len(line) < 50 or line[-1] not in ".。:："))
+
+
 def _local_day(stamped: str, url: str, bylines: list[str]) -> str:
     """A stamp is often in another time zone than the publisher, whose own day stands in the URL or the byline."""
-    lines = (line for line in bylines if len(line) < _LONGEST_DATELINE and not _UPDATE.search(line))
+    lines = (line for line in _datelines(bylines) if not _UPDATE.search(line))
     for shown in chain(map(_day, _IN_URL.finditer(url)), map(find_date, lines)):
         if shown and abs(date.fromisoformat(shown) - date.fromisoformat(stamped)).days <= 1:
             return shown
@@ -106,9 +112,7 @@ def _candidates(tree: LexborHTMLParser, declared: Declared, bylines: list[str]) 
     yield from (_local_day(day, declared.url, bylines) for day in map(find_date, _stamps(declared)) if day)
     for node in tree.css("[itemprop~=datePublished],[property$=datePublished],time[pubdate],.published")[:2]:
         yield _marked(node)
-    lines = [line for line in bylines if len(line) < _LONGEST_DATELINE and _HAS_YEAR.search(line)]
-    # A date inside a sentence is more likely about the story than about the page.
-    lines = [line for line in lines if not _MEMBER.search(line) and (len(line) < 50 or line[-1] not in ".。:：")]
+    lines = list(_datelines(bylines))
     yield from (find_date(line) for line in lines if not _UPDATE.search(line))
     if match := _IN_URL.search(declared.url):
         yield _day(match)

@@ -84,7 +84,12 @@ def test_the_day_is_the_publishers_own() -> None:
     assert read(stamp, "https://gazette.test/2026/02/28/story").published == "2026-02-28"
     assert read(f"{stamp}<p>28 February 2026</p>").published == "2026-02-28"
     assert read(f"{stamp}<p>27 February 2026</p>").published == "2026-03-01"
-    assert read(f"{stamp}<p>Updated 2 March 2026</p>").published == "2026-03-01"
+    for other in (
+        "Updated 2 March 2026",
+        "今天是2026年3月2日",
+        "The council voted on 28 February 2026 to close the pier.",
+    ):
+        assert read(f"{stamp}<p>{other}</p>").published == "2026-03-01"
 
 
 def test_the_base_counts_after_a_tracking_image_has_ended_the_head() -> None:
