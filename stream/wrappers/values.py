@@ -13,10 +13,12 @@ CURRENCY = (
 )
 # 千克 is a kilogram, and the 百 of 2024百度 or 9.9百草味 starts another word.
 _UNIT = r"(?:[十百千]?[万萬]?[亿億]|[十百千]?[万萬]|千(?![克米瓦卡焦帕赫伏])|(?<![\d.]\d)[十百](?![分帕]))"
-# After a space, 十 and 百 mostly start a word: 8 百香果 is a price and a fruit.
-_OTHER_WORD = r"[十百](?![万萬亿億元円])[\u4e00-\u9fff]"
+# After a space, the small units mostly start a word: 8 百香果 is a price and a fruit.
+_OTHER_WORD = r"(?:[十百]|千(?![人次字条條]))(?![万萬亿億元円])[\u4e00-\u9fff]"
+# After a price that has its mark, so do the large ones: ¥59 万利达 is a brand, and ¥59 万起 is not.
+_BRAND_AFTER_PRICE = re.compile(r"([¥￥] ?[\d.,]{1,20}+) (?=[万萬亿億](?![元円亿億起左以上多余整人])[\u4e00-\u9fff])")
 _PART = r"[零〇]?\d{1,8}+(?:,\d{3}){0,2}+(?:\.\d{1,20})?+"
-_LAST_PART = rf"{_PART}(?![室房折年月日楼层期%])"
+_LAST_PART = rf"{_PART}(?![室房折年月日楼层期平㎡%])"
 SCALE = (
     rf"(?>{_UNIT}(?:{_PART}{_UNIT}){{0,8}}(?:{_LAST_PART})?"
     # Spaces join the parts only where the first unit has one too: 3 万 5 千 is one number, and 3万 5千 two.
@@ -72,6 +74,7 @@ def number(text: str, decimal: Decimal | None = None) -> int | float | None:
 
 def price(text: str, decimal: Decimal | None = None) -> float | None:
     """The first number next to a currency's mark, or the first number if there is no such mark."""
+    text = text if text.isascii() else _BRAND_AFTER_PRICE.sub(r"\1; ", text[:_LONGEST])
     matches = list(_NUMBER.finditer(text, 0, _LONGEST))
     if len(matches) > 1:
         marks = list(_CURRENCY.finditer(text, 0, _LONGEST))

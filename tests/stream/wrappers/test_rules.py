@@ -193,12 +193,20 @@ def test_typed_values(read, text, expected):
         "29.9百草味": 29.9,
         "5.5 百事可乐": 5.5,
         "9 十月稻田": 9,
+        "39.9 千禾酱油": 39.9,
+        "3 千人": 3000,
+        "120万89平米": 1_200_000,
         "5 百元": 500,
         "120 百万元": 120_000_000,
     }.items(),
 )
 def test_chinese_units(text, expected):
     assert values.number(f"共 {text}") == values.price(text) == expected
+
+
+def test_a_brand_after_a_price_is_no_unit():
+    assert values.price("¥59 万利达音箱") == values.price("￥59.00 亿滋饼干") == 59
+    assert values.price("¥59 万") == values.price("¥59 万起") == values.number("59 万粉丝") == 590_000
 
 
 def test_a_price_in_several_units_is_found_beside_its_mark():
