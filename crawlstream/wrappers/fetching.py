@@ -14,7 +14,7 @@ from crawlstream.settings import Settings, load
 from frontier import description
 from frontier.admission import Admission
 from frontier.description import Crawl
-from frontier.policy import MAX_HOPS, HostPolicy, Policy
+from frontier.policy import MAX_HOPS, MAX_URL_LENGTH, HostPolicy, Policy
 from frontier.retries import LOGIN_FAILED, PROXY, SHELL
 from frontier.sqlite import SqliteStore
 from frontier.task import Task
@@ -42,6 +42,8 @@ _MENDS = {
 def fetch_pages(typed: Sequence[str], options: Mapping[str, object]) -> list[Fetched]:
     """The page that each URL leads to, with any secret masked. `options` are settings, as for a crawl."""
     urls, settings = seeds.typed(typed)[0], access.prepared(load(options), typed)
+    if any(len(url) > MAX_URL_LENGTH for url in urls):
+        raise CrawlstreamError(f"A URL is longer than {MAX_URL_LENGTH:,} characters. {_BY_HAND}.")
     records = _crawl(urls, settings)
     ends = [_end_of_redirects(url, records) for url in urls]
     # A failure stops the crawl, so it comes before the URLs that it left unfetched.

@@ -122,3 +122,8 @@ def test_a_page_that_cannot_be_fetched_says_why(serve, pages, message):
 def test_a_mistyped_address_does_not_show_its_password():
     with pytest.raises(CrawlstreamError, match=r"Found no page at shop\.example/a\."):
         fetch("me:hush@shop.example/a")
+
+
+def test_an_overlong_url_is_refused_by_name(serve):
+    with pytest.raises(CrawlstreamError, match="longer than 4,096"):
+        fetch(serve({}).url("/" + "a" * 5000))
