@@ -1,5 +1,6 @@
 """Search, keywords, themes, word vectors, quality, features and a report. docs/corpus.md describes them."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -57,10 +58,14 @@ if not TYPE_CHECKING:
         try:
             return getattr(import_module(f"{__name__}.{module}"), name)
         except ModuleNotFoundError as error:
-            if (error.name or "").partition(".")[0] not in _EXTRA:
+            if (missing := (error.name or "").partition(".")[0]) not in _EXTRA:
                 raise
             from crawlstream.errors import CrawlstreamError
 
+            if missing == "gensim" and sys.version_info >= (3, 14):
+                raise CrawlstreamError(
+                    "Vectors need gensim, which does not install on this Python. Use Python 3.11 to 3.13."
+                ) from None
             raise CrawlstreamError(
                 'This needs the extra corpus. In the checkout, run: pip install ".[corpus]"'
             ) from None

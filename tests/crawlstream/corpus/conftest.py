@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from crawlstream.cli import app
-from tests.crawlstream.corpus.texts import articles, write
+from tests.crawlstream.corpus.texts import articles, skip_without_gensim, write
 
 
 @pytest.fixture
@@ -19,6 +19,8 @@ def cli(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(command):
+        if command.startswith("corpus vectors"):
+            skip_without_gensim()
         result = CliRunner().invoke(app, shlex.split(command), catch_exceptions=False)
         assert result.exit_code == 0, result.output
         return result

@@ -4,13 +4,14 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from crawlstream import CrawlstreamError, corpus
 from crawlstream.corpus import progress
-from tests.crawlstream.corpus.texts import page, row, write
+from tests.crawlstream.corpus.texts import page, row, skip_without_gensim, write
 from tests.product import run
 
 COMMANDS = {
@@ -50,9 +51,11 @@ def test_one_page_is_enough_or_gets_advice(out):
     assert corpus.similar(out, "https://news.example/a") == []
     assert corpus.keywords(out)[0].words == ["quince", "ripe"]
     assert corpus.report(out, out / "report.html")["words"] == 3
-    for call in (corpus.topics, corpus.train_vectors):
-        with pytest.raises(CrawlstreamError, match="Crawl more"):
-            call(out)
+    with pytest.raises(CrawlstreamError, match="Crawl more"):
+        corpus.topics(out)
+    skip_without_gensim()
+    with pytest.raises(CrawlstreamError, match="Crawl more"):
+        corpus.train_vectors(out)
 
 
 @pytest.mark.parametrize(
@@ -77,6 +80,14 @@ def test_a_missing_extra_is_named(news):
     result = subprocess.run([sys.executable, "-c", code, "corpus", "topics", news], capture_output=True, text=True)
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
     assert 'pip install ".[corpus]"' in result.stderr
+
+
+def test_vectors_name_the_pythons_that_have_gensim(monkeypatch):
+    monkeypatch.delitem(sys.modules, "crawlstream.corpus.embeddings", raising=False)
+    monkeypatch.setitem(sys.modules, "gensim.models", None)
+    monkeypatch.setattr(corpus, "sys", SimpleNamespace(version_info=(3, 14)))
+    with pytest.raises(CrawlstreamError, match=r"Use Python 3\.11 to 3\.13"):
+        corpus.train_vectors("corpus")
 
 
 def test_progress_goes_to_standard_error_only_when_asked_for(news, cli, capsys, monkeypatch):

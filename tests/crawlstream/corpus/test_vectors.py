@@ -1,10 +1,13 @@
 import fasttext
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 from crawlstream import CrawlstreamError, corpus
-from tests.crawlstream.corpus.texts import kind_of, words_of
+from tests.crawlstream.corpus.texts import kind_of, skip_without_gensim, words_of
+
+skip_without_gensim()
+
+from gensim.models import KeyedVectors  # noqa: E402
 
 
 def train(news, method):

@@ -1,9 +1,11 @@
 """Writes small corpora of made-up articles on three subjects, in English and Chinese."""
 
 import random
+import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import pytest
 from xxhash import xxh3_128_hexdigest
 
 from stream.datasets import DatasetFile
@@ -44,6 +46,11 @@ FRAMES = {
     "zh": ["昨天{}已经{}了{}。", "我们知道{}正在{}这个{}。", "因为{}没有{}那些{}。"],
 }
 _segmenter = Segmenter()
+
+
+def skip_without_gensim():
+    if sys.version_info >= (3, 14):
+        pytest.skip("gensim does not install on Python 3.14", allow_module_level=True)
 
 
 def article(language, subject, seed):
