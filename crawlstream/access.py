@@ -19,7 +19,7 @@ from msgspec.structs import replace
 from crawler.access import Access, Login
 from crawler.settings import FetchSettings
 from crawlstream import cookiefile, seeds
-from crawlstream.errors import CrawlstreamError
+from crawlstream.errors import CrawlstreamError, install_advice
 from crawlstream.settings import Settings
 from frontier.urls import host_of, resolve
 from stream.textfile import read_text
@@ -175,9 +175,7 @@ def _proxy(text: str, number: int) -> str:
 
 def _browser(fetch: FetchSettings) -> str:
     if find_spec("playwright") is None:
-        raise CrawlstreamError(
-            "Rendering needs Playwright. Install crawlstream with its extra: pip install '.[browser]'."
-        )
+        raise CrawlstreamError(f"Rendering needs Playwright, from the extra browser. {install_advice('browser')}")
     names = [os.path.expanduser(fetch.browser)] if fetch.browser else _BROWSERS  # noqa: PTH111 - keeps ./
     if program := next(filter(None, map(shutil.which, names)), None):
         with suppress(OSError, subprocess.SubprocessError):

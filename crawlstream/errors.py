@@ -1,7 +1,9 @@
 """Turns what can go wrong around a crawl into one message that names the cause and the mend."""
 
 import errno
+import shlex
 import sqlite3
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,6 +17,11 @@ _DENIED = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 class CrawlstreamError(Exception):
     """Something that the user can mend. The message says what and how."""
+
+
+def install_advice(extra: str) -> str:
+    """Names this Python, because under ./run a bare `pip` installs into another one."""
+    return f'In the checkout, run: {shlex.quote(sys.executable)} -m pip install ".[{extra}]"'
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from crawlstream.errors import CrawlstreamError
+from crawlstream.errors import CrawlstreamError, install_advice
 from stream.folder import Folder, LocalFolder
 
 
@@ -16,7 +16,7 @@ def open_folder(out: str) -> Folder:
     try:
         from stream.s3 import S3Folder
     except ImportError:
-        raise CrawlstreamError('Writing to S3 needs the extra s3. In the checkout, run: pip install ".[s3]"') from None
+        raise CrawlstreamError(f"Writing to S3 needs the extra s3. {install_advice('s3')}") from None
     return S3Folder(out)
 
 

@@ -60,12 +60,10 @@ if not TYPE_CHECKING:
         except ModuleNotFoundError as error:
             if (missing := (error.name or "").partition(".")[0]) not in _EXTRA:
                 raise
-            from crawlstream.errors import CrawlstreamError
+            from crawlstream.errors import CrawlstreamError, install_advice
 
             if missing == "gensim" and sys.version_info >= (3, 14):
                 raise CrawlstreamError(
                     "Vectors need gensim, which does not install on this Python. Use Python 3.11 to 3.13."
                 ) from None
-            raise CrawlstreamError(
-                'This needs the extra corpus. In the checkout, run: pip install ".[corpus]"'
-            ) from None
+            raise CrawlstreamError(f"This needs the extra corpus. {install_advice('corpus')}") from None

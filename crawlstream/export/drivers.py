@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 from urllib.parse import quote, unquote
 
-from crawlstream.errors import CrawlstreamError
+from crawlstream.errors import CrawlstreamError, install_advice
 
 # People paste passwords unescaped, so the credentials run to the last @ that a host and a database can follow.
 _CREDENTIALS = re.compile(r"(?P<user>[^:/?]*)(?::(?P<password>.*))?@(?=[^@]*$)", re.DOTALL)
@@ -19,7 +19,7 @@ def driver(module: str, purpose: str) -> Any:
     try:
         return import_module(module)
     except ImportError:
-        mend = 'In the checkout, run: pip install ".[export]"'
+        mend = install_advice("export")
         raise CrawlstreamError(f"Writing to {purpose} needs the extra export. {mend}") from None
 
 

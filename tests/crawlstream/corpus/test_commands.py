@@ -1,6 +1,7 @@
 """The command line, the report, and bad input that all commands share."""
 
 import json
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -79,7 +80,7 @@ def test_a_missing_extra_is_named(news):
     code = "import sys; sys.modules['sklearn'] = None; from crawlstream.cli import main; main()"
     result = subprocess.run([sys.executable, "-c", code, "corpus", "topics", news], capture_output=True, text=True)
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
-    assert 'pip install ".[corpus]"' in result.stderr
+    assert f'{shlex.quote(sys.executable)} -m pip install ".[corpus]"' in result.stderr
 
 
 def test_vectors_name_the_pythons_that_have_gensim(monkeypatch):
