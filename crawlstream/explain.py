@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from crawlstream import hosts
+from crawlstream import hosts, seeds
 from crawlstream.diagnosis import duration
 from crawlstream.errors import CrawlstreamError
 from crawlstream.output import open_dataset
@@ -36,7 +36,7 @@ def explain(store: Store, crawl: Crawl, out: str | None, typed: str) -> list[Fac
     """Labelled lines. Without `out` they tell only what the frontier knows."""
     if typed.startswith("file:"):
         raise CrawlstreamError("`explain` covers crawled URLs. An imported file's outcome is in its row of fetches/.")
-    url = resolve(typed if "://" in typed else f"https://{typed}")
+    url = resolve(typed if "://" in typed else seeds.parse(typed) or f"https://{typed}")
     if url is None:
         raise CrawlstreamError(f"{typed!r} is not a web address. Write one like https://example.com/page.")
     host, key = host_of(url), key_of(url)

@@ -42,6 +42,7 @@ def explain(tmp_path_factory):
         ("/private", ["UTC: robots", "Linked from /"]),
         ("/skip", ["Left out excluded", "Linked from /"]),
         (ELSEWHERE, ["Left out scope", "Linked from /"]),
+        (ELSEWHERE.removeprefix("http://"), ["Seen yes", "Left out scope"]),
         ("/latest", ["of 2 for its host", "Due not until max_pages is raised", "Linked from /copy (depth 3)"]),
         ("/unknown/skip", ["Seen no", "would be left out, excluded"]),
     ],
