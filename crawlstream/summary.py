@@ -47,9 +47,10 @@ def printable(text: str) -> str:
 
 def progress(now: Status, rate: float) -> str:
     failed = sum(_failures(now).values())
+    pace = "paused until `crawlstream resume`" if now.paused else f"{rate:,.1f} URLs/s"
     return (
         f"{now.pages:,} pages, {now.duplicates:,} duplicates, {failed:,} skipped or failed, "
-        f"{now.queued + now.retrying:,} queued, {rate:,.1f} URLs/s"
+        f"{now.queued + now.retrying:,} queued, {pace}"
     )
 
 
