@@ -9,7 +9,10 @@ import faust
 
 name = os.environ.get("CRAWLSTREAM_NAME", "default")
 kafka = os.environ.get("CRAWLSTREAM_KAFKA", "127.0.0.1:9092")
-app = faust.App(f"{name}.topic-counts", broker=f"kafka://{kafka}", topic_partitions=4)
+# Faust ignores a topic that it has only just created until it next reads Kafka's metadata: by default, in five minutes.
+app = faust.App(
+    f"{name}.topic-counts", broker=f"kafka://{kafka}", topic_partitions=4, consumer_metadata_max_age_ms=5000
+)
 
 pages = app.topic(f"{name}.pages.classified", value_serializer="json")
 topics = app.topic(f"{name}.topic-counts.topics", value_type=str, internal=True)
