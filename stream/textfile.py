@@ -19,9 +19,14 @@ def read_text(path: Path) -> str:
 
 def decode_text(content: bytes, path: Path) -> str:
     """As `read_text`, for content already taken from `path`."""
-    from charset_normalizer import from_bytes
+    try:
+        # The detector ranks by looks, and would read UTF-8 with a few symbols, such as ₹ or €, as another code page.
+        text = content.decode()
+    except UnicodeDecodeError:
+        from charset_normalizer import from_bytes
 
-    match = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
-    if match is None:
-        raise StreamError(f"{path} is not text in a known encoding. Save it as UTF-8.")
-    return str(match).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        match = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
+        if match is None:
+            raise StreamError(f"{path} is not text in a known encoding. Save it as UTF-8.") from None
+        text = str(match)
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -20,3 +20,10 @@ def test_an_empty_file_is_empty_text(tmp_path):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(StreamError, match=r"Cannot read .*absent"):
         read_text(tmp_path / "absent")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("text", ["€5", "éé", "She paid a ₹10-cr fine, and ₹5 in fees, to be released."])
+def test_utf8_is_never_taken_for_another_encoding(tmp_path, encoding, text):
+    (tmp_path / "words").write_bytes(text.encode(encoding))
+    assert read_text(tmp_path / "words") == text
