@@ -50,6 +50,9 @@ class Steps:
         records = timed("records", self._rules.records, tree, source, fetched.url) if self._rules else []
         page = timed("extract", _extract, fetched, tree)
         del source, tree
+        has_text = bool(page.text.strip())
+        if not has_text and not records:
+            raise Drop("no-text")
         yield None
         page.language = timed("language", detect_language, page.text)
         yield None
@@ -63,7 +66,10 @@ class Steps:
         page.id, page.content_hash = fetched.id, xxh3_128_hexdigest(page.text.encode(errors="replace"))
         fingerprint = timed("fingerprint", self._fingerprinter.fingerprint, page.title, page.text, page.tokens)
         on_topic = [timed("focus", self._is_on_topic, anchor, page.language) for _, anchor in fetched.links]
-        yield Analysis(page, fingerprint, records=records, on_topic=on_topic, seconds=timed.seconds)
+        # Pages that are kept for their records alone would all be copies of the first.
+        yield Analysis(
+            page, fingerprint if has_text else None, records=records, on_topic=on_topic, seconds=timed.seconds
+        )
 
     def _decode(self, fetched: Fetched, text: str | None) -> tuple[str, LexborHTMLParser]:
         content_type = fetched.content_type
@@ -91,8 +97,6 @@ class _Stopwatch:
 
 def _extract(fetched: Fetched, tree: LexborHTMLParser) -> Page:
     found = extract(tree, fetched.url)
-    if not found.text.strip():
-        raise Drop("no-text")
     return Page(
         id=fetched.id,
         url=fetched.url,

@@ -161,3 +161,14 @@ def test_a_small_table_at_the_end_of_an_article_is_kept_whole():
     table = "<table><tr><th>Name</th><th>Price</th></tr><tr><td>Apple</td><td>3</td></tr></table>"
     page = crawlstream.analyse(f"<article><h1>Prices</h1><p>{words}</p><p>{words}</p>{table}</article>")
     assert page.markdown.endswith("| Name | Price |\n| --- | --- |\n| Apple | 3 |")
+
+
+def test_a_page_with_records_and_no_text_keeps_its_records(serve, out, tmp_path):
+    web = serve({"/": html(0, ["/a", "/b", "/empty"]), "/empty": "<p></p>"})
+    web.pages |= {f"/{name}": f"<div><img src='/{name}.jpg'></div>" for name in "ab"}
+    (tmp_path / "rules.toml").write_text('[photo.fields]\nsource = {css = "img", type = "url"}')
+    crawlstream.crawl(web.url(), out, delay=0, wrapper=tmp_path / "rules.toml")
+    assert outcomes(out) == {"/": "ok", "/a": "ok", "/b": "ok", "/empty": "no-text"}
+    crawlstream.crawl(web.url(), out, delay=0, refresh=True)
+    found = sorted(json.loads(row["fields"])["source"] for row in rows(out, "records"))
+    assert found == [web.url("/a.jpg"), web.url("/b.jpg")]
