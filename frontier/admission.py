@@ -1,6 +1,5 @@
 """Decides which URLs enter the frontier."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
@@ -8,7 +7,7 @@ from xxhash import xxh3_64_intdigest
 
 from frontier import scope
 from frontier.lease import UNREACHABLE
-from frontier.policy import Policy
+from frontier.policy import Policy, matches
 from frontier.retries import SHELL
 from frontier.store import Entry, Store
 from frontier.task import Task, pack, unpack
@@ -80,7 +79,7 @@ class Admission:
 
     def _ranked(self, task: Task) -> Task:
         for patterns, step in ((self.policy.prefer, _PATTERN_STEP), (self.policy.postpone, -_PATTERN_STEP)):
-            if patterns and any(re.search(pattern, task.url) for pattern in patterns):
+            if patterns and matches(patterns, task.url):
                 return replace(task, hint=task.hint + step)
         return task
 

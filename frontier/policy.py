@@ -1,7 +1,9 @@
 """A crawl's rules. They live in the store, so that nodes cannot disagree."""
 
 import re
+from collections.abc import Iterable
 from typing import Annotated, Literal
+from urllib.parse import unquote
 
 import msgspec
 
@@ -70,12 +72,17 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tr
             return "nofollow"
         if task.depth == 0:
             return None
-        if self.exclude and any(re.search(pattern, url) for pattern in self.exclude):
+        if self.exclude and matches(self.exclude, url):
             return "excluded"
-        if self.include and not task.listing and not any(re.search(pattern, url) for pattern in self.include):
+        if self.include and not task.listing and not matches(self.include, url):
             return "not-included"
         if self.max_depth is not None and task.depth > self.max_depth:
             return "depth"
         if traps.endless_path(url) and not self.for_host(host).allow_traps:
             return traps.label(host)
         return None
+
+
+def matches(patterns: Iterable[str], url: str) -> bool:
+    """A URL is stored escaped, where a pattern such as /图书/ could never match."""
+    return any(re.search(pattern, url if pattern.isascii() else unquote(url)) for pattern in patterns)

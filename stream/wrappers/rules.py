@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice, takewhile
 from time import process_time
+from urllib.parse import unquote
 
 import regex
 from ada_url import join_url
@@ -196,6 +197,8 @@ def _join(base: str, reference: str) -> str | None:
 
 
 def _finds(pattern: "regex.Pattern[str]", url: str) -> bool:
+    # A URL is stored escaped, where a pattern such as /图书/ could never match.
+    url = url if pattern.pattern.isascii() else unquote(url)
     try:
         return pattern.search(url, timeout=PATTERN_SECONDS) is not None
     except TimeoutError:

@@ -172,3 +172,9 @@ def test_a_page_with_records_and_no_text_keeps_its_records(serve, out, tmp_path)
     crawlstream.crawl(web.url(), out, delay=0, refresh=True)
     found = sorted(json.loads(row["fields"])["source"] for row in rows(out, "records"))
     assert found == [web.url("/a.jpg"), web.url("/b.jpg")]
+
+
+def test_url_patterns_may_be_written_as_the_address_bar_shows_them(serve, out):
+    web = serve(respond=lambda request: html(request.path, ["/图书/1", "/图书/旧", "/other"]))
+    crawlstream.crawl(web.url(), out, delay=0, include=["/图书/"], exclude=["旧$"])
+    assert sorted(outcomes(out)) == ["/", "/%E5%9B%BE%E4%B9%A6/1"]

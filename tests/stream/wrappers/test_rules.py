@@ -235,3 +235,10 @@ def test_scores_count_values_and_whole_records():
         "b": (1, 2, 2),
         WHOLE: (1, 3, 3),
     }
+
+
+def test_a_url_pattern_may_be_written_as_the_address_bar_shows_it():
+    for written in ("/图书/", "/%E5%9B%BE%E4%B9%A6/"):
+        toml = f"[p]\nurl = '{written}'\nfields.a = 'h1'"
+        assert apply(toml, url="https://a.test/%E5%9B%BE%E4%B9%A6/1") == [{"a": "Tea & rice"}]
+        assert apply(toml, url="https://a.test/%E5%9B%BE/1") == []
