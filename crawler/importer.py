@@ -15,7 +15,7 @@ from crawler.response import Response
 from crawler.settings import FetchSettings
 from frontier.description import CrawlError
 from frontier.urls import host_of, key_of, resolve
-from stream.records import PAGE, ArchiveNote, Fetched, compress, page_id
+from stream.records import PAGE, ArchiveNote, Fetched, Memory, compress, page_id
 
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
 _WARC_SUFFIXES = (".warc", ".warc.gz")
@@ -37,7 +37,7 @@ def find_files(paths: Sequence[Path], extra_types: Collection[str]) -> list[Path
 def read(file: Path, crawl: str, settings: FetchSettings) -> Iterator[Fetched]:
     if warc.is_warc(file):
         for response, fetched_at, note in warc.read(file, settings.max_bytes):
-            record = _record(response, fetched_at, crawl, settings, note.signals if note else ())
+            record = _record(response, fetched_at, crawl, settings, note)
             yield _as_noted(record, note) if note else record
         return
     status = file.stat()
@@ -62,20 +62,24 @@ def _as_noted(record: Fetched, note: ArchiveNote) -> Fetched:
     """A body that we did not archive cannot be judged again, so the crawl's verdict stands."""
     is_verdict = note.outcome != PAGE and not record.body
     outcome = note.outcome if is_verdict else record.outcome
-    return replace(record, **asdict(note) | {"outcome": outcome, "listing": outcome == LISTING})
+    noted = {name: value for name, value in asdict(note).items() if name in Fetched.__struct_fields__}
+    memory = Memory(note.earlier_versions) if note.earlier_versions else None
+    return replace(record, **noted | {"outcome": outcome, "listing": outcome == LISTING, "memory": memory})
 
 
 def _record(
-    response: Response, fetched_at: datetime, crawl: str, settings: FetchSettings, signals: tuple[str, ...] = ()
+    response: Response, fetched_at: datetime, crawl: str, settings: FetchSettings, note: ArchiveNote | None = None
 ) -> Fetched:
     url, wanted = response.url, Wanted(settings.media_types)
     host = host_of(url) if url.startswith("http") else ""
     if response.status < 300 and not wanted.by_type(response.content_type):
         response = replace(response, refused="unsupported-type")
-    content = examine(response, wanted, settings, signals)
+    content = examine(response, wanted, settings, note.signals if note else ())
     reference = response.location or content.redirect
     # The content stands in for the visit number: each distinct capture is a page, and importing it again adds nothing.
-    visit = xxh3_64_intdigest(response.body, seed=response.status)
+    capture = note.content_hash.encode() if note and note.content_hash else response.body
+    # A page may return to what it once was, which is then a version of its own.
+    visit = xxh3_64_intdigest(capture, seed=response.status + 1000 * (note.earlier_versions if note else 0))
     return Fetched(
         id=page_id(crawl, host, key_of(url), visit),
         url=url,

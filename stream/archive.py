@@ -21,7 +21,7 @@ _INFO = b"software: crawlstream\r\nformat: WARC File Format 1.1\r\nrobots: obey\
 
 
 class ArchiveFile:
-    """Has the interface of `DatasetFile`. Its rows are `Fetched` records as they left the fetcher, with a `head`."""
+    """Has the interface of `DatasetFile`. Its rows are `Fetched` records with a `head`, and the rest of a note."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -95,7 +95,7 @@ class Fetched(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class ArchiveNote(msgspec.Struct, frozen=True, omit_defaults=True):
-    """The part of `Fetched` that a response does not show. A WARC record carries it, for `import` to read back."""
+    """What a response does not show of its visit. A WARC record carries it, for `import` to read back."""
 
     FIELD: ClassVar[str] = "Crawlstream-Fetch"
 
@@ -107,6 +107,11 @@ class ArchiveNote(msgspec.Struct, frozen=True, omit_defaults=True):
     referrer: str | None = None
     depth: Annotated[int, Meta(ge=0, lt=2**31)] | None = None
     signals: tuple[str, ...] = ()
+    visit: Annotated[int, Meta(ge=0, lt=2**31)] = 0
+    earlier_versions: Annotated[int, Meta(ge=0, lt=2**31 - 1)] = 0
+    """How many versions the URL had before this content."""
+    content_hash: str | None = None
+    """The same for all visits that found one version, whatever its boilerplate."""
 
 
 class Page(msgspec.Struct, kw_only=True):

@@ -53,7 +53,9 @@ def rows_of(result: Result) -> list[tuple[str, Row]]:
     fetched, page, verdict = result.fetched, result.analysis.page, result.verdict
     rows = [("fetches", row_of(fetched, outcome=result.outcome, bytes=fetched.size, **row_of(result.memory)))]
     if fetched.head:
-        rows.append((archive.FOLDER, row_of(fetched)))
+        earlier = max(0, result.memory.version - (page is not None))
+        content_hash = _content_hash(result.analysis)
+        rows.append((archive.FOLDER, row_of(fetched, earlier_versions=earlier, content_hash=content_hash)))
     if page is None or result.outcome == UNCHANGED:
         return rows
     if result.outcome == DUPLICATE:

@@ -178,3 +178,19 @@ def test_url_patterns_may_be_written_as_the_address_bar_shows_them(serve, out):
     web = serve(respond=lambda request: html(request.path, ["/图书/1", "/图书/旧", "/other"]))
     crawlstream.crawl(web.url(), out, delay=0, include=["/图书/"], exclude=["旧$"])
     assert sorted(outcomes(out)) == ["/", "/%E5%9B%BE%E4%B9%A6/1"]
+
+
+def test_the_archive_of_a_refreshed_crawl_imports_to_the_same_versions(serve, out, tmp_path):
+    names = ["edited", "gone", "undone", "same"]
+    web = serve({"/": html(0, names), **{f"/{name}": html(name) for name in names}})
+    edits = {"/edited": html(0, text=prose("edited") + " Corrected."), "/gone": Reply(status=404), "/undone": html(9)}
+    for changes in ({}, edits, {"/undone": html("undone")}):
+        web.pages |= changes
+        crawlstream.crawl(web.url(), out, delay=0, warc=True, refresh=bool(changes), processes=1)
+    crawlstream.import_files(out / "warc", copy := tmp_path / "copy", processes=1)
+
+    def versions(pages):
+        return sorted((page["url"], page["version"], page["text"]) for page in pages)
+
+    assert versions(rows(copy)) == versions(rows(out))
+    assert versions(crawlstream.latest_pages(copy).to_pylist()) == versions(crawlstream.latest_pages(out).to_pylist())
