@@ -6,8 +6,9 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from io import BufferedIOBase
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import msgspec
 from warcio.archiveiterator import ArchiveIterator
@@ -22,37 +23,62 @@ from stream.records import ArchiveNote
 
 log = logging.getLogger(__name__)
 
+_GZIP_ERRORS = (gzip.BadGzipFile, EOFError, zlib.error)
+
 
 def is_warc(file: Path) -> bool:
-    with suppress(gzip.BadGzipFile, EOFError, zlib.error), _open(file) as stream:
+    with suppress(*_GZIP_ERRORS), _open(file) as stream:
         return stream.read(5) == b"WARC/"
     return False
 
 
 def read(file: Path, max_bytes: int) -> Iterator[tuple[Response, datetime, ArchiveNote | None]]:
     """Every HTTP response and resource, up to the first damage in the file."""
-    try:
-        with _open(file) as stream:
-            for record in ArchiveIterator(stream):
+    with _open(file) as opened:
+        stream = _UpToDamage(opened)
+        # warcio's own parsing of HTTP headers fails on a record that has no address.
+        records = ArchiveIterator(stream, no_record_parse=True)
+        try:
+            for record in records:
+                if not (record.rec_headers.get_header("Content-Length") or "").isdecimal():
+                    raise EOFError
                 target = (record.rec_headers.get_header("WARC-Target-URI") or "").strip("<>")
                 # Other schemes, such as dns: and urn:, name the archiver's own notes.
                 url = target if target.startswith("file:") else resolve(target)
                 if url and record.rec_type in ("response", "resource"):
-                    yield _response(record, url, max_bytes), _date(record, file), _note(record)
-    except (ArchiveLoadFailed, gzip.BadGzipFile, EOFError, zlib.error):
+                    http = records.loader.load_http_headers(record.rec_type, url, record.raw_stream, record.length)
+                    yield _response(record, http, url, max_bytes), _date(record, file), _note(record)
+        except (ArchiveLoadFailed, EOFError):
+            stream.is_damaged = True
+    if stream.is_damaged:
         log.warning("%s is cut short or damaged. The records before the damage were imported.", file)
 
 
-def _open(file: Path) -> IO[bytes] | gzip.GzipFile:
+class _UpToDamage:
+    """Ends where the gzip data fails. A plain `read` would also lose the sound records in the block that it filled."""
+
+    def __init__(self, stream: BufferedIOBase) -> None:
+        self.is_damaged = False
+        self._stream = stream
+
+    def read(self, size: int = -1) -> bytes:
+        try:
+            return b"" if self.is_damaged else self._stream.read1(size)
+        except _GZIP_ERRORS:
+            self.is_damaged = True
+            return b""
+
+
+def _open(file: Path) -> BufferedIOBase:
     """warcio refuses a file that was gzipped as a whole, so the gzip module undoes both kinds."""
     with file.open("rb") as stream:
         zipped = stream.read(2) == codings.GZIP_MAGIC
     return gzip.open(file) if zipped else file.open("rb")
 
 
-def _response(record: Any, url: str, max_bytes: int) -> Response:
+def _response(record: Any, http: Any, url: str, max_bytes: int) -> Response:
     status, headers = 200, {"content-type": record.content_type or ""}
-    if http := record.http_headers:
+    if http:
         code = http.get_statuscode()
         status = int(code) if code.isdecimal() and len(code) == 3 else 0
         headers = header_map((name.encode(), value.encode()) for name, value in http.headers)

@@ -1,5 +1,6 @@
 import gzip
 
+import pytest
 from msgspec.structs import asdict
 from warcio.archiveiterator import ArchiveIterator
 
@@ -40,3 +41,26 @@ def test_an_archive_is_valid_and_reads_back_to_the_same_records(serve, tmp_path)
         return asdict(record) | {"id": None, "head": None}
 
     assert list(map(row, importer.read(archive.path, "default", FetchSettings()))) == list(map(row, records))
+
+
+def capture(number):
+    block = f"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n{html(number)}".encode()
+    head = f"WARC/1.0\r\nWARC-Type: response\r\nWARC-Target-URI: http://a.test/{number}\r\nContent-Length: {len(block)}"
+    return b"%b\r\n\r\n%b\r\n\r\n" % (head.encode(), block)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_an_archive_that_is_cut_anywhere_gives_its_whole_records_and_says_so(tmp_path, caplog, pack):
+    whole, last, file = pack(capture(0)) + pack(capture(1)), pack(capture(2)), tmp_path / "cut.warc"
+    for cut in range(2, min(200, len(last) - 30)):
+        file.write_bytes(whole + last[:cut])
+        caplog.clear()
+        found = [record.outcome for record in importer.read(file, "default", FetchSettings())]
+        assert found[:2] == ["ok", "ok"], cut
+        assert "ok" not in found[2:], cut
+        assert found[2:] or "cut short" in caplog.text, cut
+
+
+def test_a_record_without_an_address_costs_only_itself(tmp_path):
+    (file := tmp_path / "odd.warc").write_bytes(capture(0).replace(b"WARC-Target-URI", b"Other") + capture(1))
+    assert [record.url for record in importer.read(file, "default", FetchSettings())] == ["http://a.test/1"]
