@@ -14,7 +14,15 @@ from stream.errors import Drop, StreamError
 from stream.records import Fetched
 from stream.steps import Steps
 
-_encode = msgspec.msgpack.Encoder().encode
+
+def _plain(value: object) -> object:
+    """NumPy's numbers and arrays, which is what a user's own model returns."""
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"A page cannot hold a value of type {type(value).__name__}.")
+    return value.tolist()
+
+
+_encode = msgspec.msgpack.Encoder(enc_hook=_plain).encode
 _decode_batch = msgspec.msgpack.Decoder(list[Fetched]).decode
 
 
@@ -56,7 +64,7 @@ def _advance(steps: Iterator[Analysis | None]) -> bytes | None:
         if (analysis := next(steps)) is None:
             return None
         if (page := analysis.page) and page.extra:
-            page.extra = msgspec.json.decode(msgspec.json.encode(page.extra))
+            page.extra = msgspec.json.decode(msgspec.json.encode(page.extra, enc_hook=_plain))
         return _encode(analysis)
     except Drop as drop:
         return _encode(Analysis(reason=str(drop.reason)[:60]))

@@ -10,6 +10,7 @@ import sys
 import time
 from itertools import islice
 
+import numpy as np
 import pytest
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
@@ -194,3 +195,20 @@ def test_the_archive_of_a_refreshed_crawl_imports_to_the_same_versions(serve, ou
 
     assert versions(rows(copy)) == versions(rows(out))
     assert versions(crawlstream.latest_pages(copy).to_pylist()) == versions(crawlstream.latest_pages(out).to_pylist())
+
+
+@pytest.fixture
+def saved(tmp_path):
+    (tmp_path / "page.html").write_text(html(0))
+    return tmp_path / "page.html"
+
+
+def test_a_step_may_store_numpy_values(saved, out):
+    def step(page):
+        page.topic, page.topic_score = np.array(["own"])[0], np.float32(0.5)
+        page.extra |= {"mean": np.mean([1, 2]), "vector": np.arange(2), "long": np.int64(3) > 2}
+
+    crawlstream.import_files(saved, out, steps=[step])
+    (row,) = rows(out)
+    assert (row["topic"], row["topic_score"]) == ("own", 0.5)
+    assert json.loads(row["extra"]) == {"mean": 1.5, "vector": [0, 1], "long": True}
