@@ -1,14 +1,20 @@
 """The user's own steps and handlers."""
 
 import importlib
+import io
 import runpy
 import sys
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
+
 from crawlstream import no_pandas
 from crawlstream.errors import CrawlstreamError
+
+_CACHED = type(lru_cache(len))
 
 
 def load_callable(code: object) -> Callable[..., Any]:
@@ -19,12 +25,45 @@ def load_callable(code: object) -> Callable[..., Any]:
     if not source:
         raise CrawlstreamError(f"{code!r} names no function. Write it like my_steps.py:tag or my_package.steps:tag.")
     no_pandas.reveal()
-    if (here := str(Path.cwd())) not in sys.path:
-        sys.path.append(here)
+    file = Path(source).absolute() if source.endswith(".py") else None
+    for folder in map(str, [file.parent, Path.cwd()] if file else [Path.cwd()]):
+        if folder not in sys.path:
+            sys.path.append(folder)
     try:
-        found = (runpy.run_path(source) if source.endswith(".py") else vars(importlib.import_module(source))).get(name)
+        found = (runpy.run_path(str(file)) if file else vars(importlib.import_module(source))).get(name)
     except Exception as error:
         raise CrawlstreamError(f"Could not load {source}: {error!r}. Check that it runs by itself.") from error
     if not callable(found):
         raise CrawlstreamError(f"{source} has no function {name!r}. Check its spelling.")
-    return found  # type: ignore[no-any-return]
+    return _FromFile(found, f"{file}:{name}") if file else found
+
+
+def pickled(code: object) -> bytes:
+    """For worker processes, which do not run the user's script."""
+    _Pickler(file := io.BytesIO()).dump(code)
+    return file.getvalue()
+
+
+class _FromFile:
+    """Travels as its name, so that each worker runs the file, and opens its models and connections for itself."""
+
+    def __init__(self, function: Callable[..., Any], name: str) -> None:
+        self._function, self._name = function, name
+
+    def __call__(self, *arguments: object) -> Any:
+        return self._function(*arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return load_callable, (self._name,)
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: Any) -> Any:
+        # A cached function would travel as its name, which means nothing outside the script.
+        if isinstance(value, _CACHED) and value.__module__ == "__main__":
+            return _cached, (value.__wrapped__, value.cache_parameters())
+        return super().reducer_override(value)
+
+
+def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
+    return lru_cache(**parameters)(function)

@@ -13,13 +13,13 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Self
 
-import cloudpickle
 import msgspec
 
 from crawlstream import heartbeats
 from crawlstream.backend import Backend
 from crawlstream.errors import CrawlstreamError
 from crawlstream.jobs import Fetch, Import, Job, Process
+from crawlstream.plugins import pickled
 from crawlstream.seeding import wrapper_text
 from crawlstream.settings import Settings
 from crawlstream.worker import FATAL
@@ -56,7 +56,7 @@ def process_jobs(
     backend: Backend, settings: Settings, duplicates: DuplicateSettings, out: str, slots: int
 ) -> list[Job]:
     try:
-        own_code = cloudpickle.dumps((settings.steps, settings.handlers))
+        own_code = pickled((settings.steps, settings.handlers))
     except Exception as error:
         raise CrawlstreamError(
             f"A step cannot be sent to the worker processes: {error}. Open files and connections inside the step."

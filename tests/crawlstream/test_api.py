@@ -212,3 +212,29 @@ def test_a_step_may_store_numpy_values(saved, out):
     (row,) = rows(out)
     assert (row["topic"], row["topic_score"]) == ("own", 0.5)
     assert json.loads(row["extra"]) == {"mean": 1.5, "vector": [0, 1], "long": True}
+
+
+def test_a_step_file_may_import_its_neighbours_and_keep_what_it_opens(saved, out, tmp_path):
+    (tmp_path / "neighbour.py").write_text("WORD = 'next door'")
+    (tmp_path / "steps.py").write_text(
+        "import functools, sqlite3, neighbour\n"
+        "database = sqlite3.connect(':memory:')\n"
+        "@functools.cache\n"
+        "def word(): return database.execute('SELECT ?', [neighbour.WORD]).fetchone()[0]\n"
+        "def step(page): page.title = word()"
+    )
+    result = run("import", saved, "--out", out, "--step", f"{tmp_path}/steps.py:step")
+    assert result.returncode == 0, result.stderr
+    assert [row["title"] for row in rows(out)] == ["next door"]
+
+
+def test_a_script_may_cache_what_its_step_loads(saved, out):
+    script = (
+        "import functools, sys, crawlstream\n"
+        "@functools.lru_cache(maxsize=1)\n"
+        "def model(): return 'loaded once'\n"
+        "def step(page): page.title = model()\n"
+        "crawlstream.import_files(*sys.argv[1:], steps=[step])"
+    )
+    subprocess.run([sys.executable, "-c", script, saved, out], check=True)
+    assert [row["title"] for row in rows(out)] == ["loaded once"]
