@@ -17,6 +17,7 @@ from crawler.recent import Recent
 from crawlstream import run, status
 from crawlstream.errors import CrawlstreamError, explained
 from crawlstream.local import Local
+from crawlstream.plugins import load_callable
 from crawlstream.settings import load
 from crawlstream.status import Status
 from crawlstream.summary import why_empty
@@ -164,7 +165,7 @@ def analyse(
     with explained():
         built_in = _steps(os.fspath(model) if model else None)
     try:
-        return built_in.run(fetched, steps, html if isinstance(html, str) else None).page
+        return built_in.run(fetched, list(map(load_callable, steps)), html if isinstance(html, str) else None).page
     except Drop:
         return None
 

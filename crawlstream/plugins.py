@@ -6,6 +6,7 @@ import runpy
 import sys
 from collections.abc import Callable
 from functools import lru_cache
+from inspect import isasyncgenfunction, iscoroutinefunction, isgeneratorfunction
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ _CACHED = type(lru_cache(len))
 def load_callable(code: object) -> Callable[..., Any]:
     """A callable as it is, or one named as `module:function` or `file.py:function`."""
     if callable(code):
-        return code
+        return _plain(code)
     source, _, name = str(code).rpartition(":")
     if not source:
         raise CrawlstreamError(f"{code!r} names no function. Write it like my_steps.py:tag or my_package.steps:tag.")
@@ -35,7 +36,15 @@ def load_callable(code: object) -> Callable[..., Any]:
         raise CrawlstreamError(f"Could not load {source}: {error!r}. Check that it runs by itself.") from error
     if not callable(found):
         raise CrawlstreamError(f"{source} has no function {name!r}. Check its spelling.")
-    return _FromFile(found, f"{file}:{name}") if file else found
+    return _FromFile(_plain(found), f"{file}:{name}") if file else _plain(found)
+
+
+def _plain(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Calling one of these runs none of its code, so pages would pass untouched and unnoticed."""
+    if iscoroutinefunction(function) or isgeneratorfunction(function) or isasyncgenfunction(function):
+        name = getattr(function, "__name__", "A step")
+        raise CrawlstreamError(f"{name} is async or yields. Write it as a plain def, which may call asyncio.run.")
+    return function
 
 
 def pickled(code: object) -> bytes:

@@ -238,3 +238,20 @@ def test_a_script_may_cache_what_its_step_loads(saved, out):
     )
     subprocess.run([sys.executable, "-c", script, saved, out], check=True)
     assert [row["title"] for row in rows(out)] == ["loaded once"]
+
+
+def test_a_step_that_a_call_would_not_run_is_refused(saved, out):
+    async def waits(page):
+        page.title = "never"
+
+    def yields(page):
+        yield page
+
+    async def does_both(page):
+        yield page
+
+    for step in (waits, yields, does_both):
+        with pytest.raises(crawlstream.CrawlstreamError, match=f"{step.__name__} .* plain def"):
+            crawlstream.import_files(saved, out, steps=[step])
+        with pytest.raises(crawlstream.CrawlstreamError, match="plain def"):
+            crawlstream.analyse(html(0), steps=[step])
