@@ -61,9 +61,11 @@ class Steps:
         topic = timed("classify", self._model.classify, page.tokens, page.language)
         (page.topic, page.topic_score), page.model_version = topic or (None, None), self._model.version
         yield None
+        version = page.version
         for step in own:
             page = result if isinstance(result := timed("own steps", step, page), Page) else page
-        page.id, page.content_hash = fetched.id, xxh3_128_hexdigest(page.text.encode(errors="replace"))
+        page.id, page.version = fetched.id, version
+        page.content_hash = xxh3_128_hexdigest(page.text.encode(errors="replace"))
         fingerprint = timed("fingerprint", self._fingerprinter.fingerprint, page.title, page.text, page.tokens)
         on_topic = [timed("focus", self._is_on_topic, anchor, page.language) for _, anchor in fetched.links]
         # Pages that are kept for their records alone would all be copies of the first.

@@ -255,3 +255,8 @@ def test_a_step_that_a_call_would_not_run_is_refused(saved, out):
             crawlstream.import_files(saved, out, steps=[step])
         with pytest.raises(crawlstream.CrawlstreamError, match="plain def"):
             crawlstream.analyse(html(0), steps=[step])
+
+
+def test_a_step_cannot_renumber_a_pages_version(saved, out):
+    crawlstream.import_files(saved, out, steps=[lambda page: setattr(page, "version", 20240101120000)])
+    assert [row["version"] for row in rows(out)] == [1]
