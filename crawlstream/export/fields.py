@@ -15,8 +15,11 @@ _WIDER = {frozenset(("int", "float")): "float", frozenset(("day", "moment")): "m
 _decode = msgspec.json.Decoder(dict[str, Any]).decode
 
 
-def infer(texts: Iterable[pa.Array]) -> pa.Schema:
-    """For each field the narrowest type that holds all its values. Rules may have changed during a crawl."""
+def infer(texts: Iterable[pa.Array]) -> tuple[pa.Schema, set[str]]:
+    """For each field the narrowest type that holds all its values, and the fields that have no value to go by.
+
+    Rules may have changed during a crawl.
+    """
     kinds: dict[str, set[str]] = {}
     lists = set()
     for array in texts:
@@ -31,7 +34,8 @@ def infer(texts: Iterable[pa.Array]) -> pa.Schema:
     types = {
         name: _TYPES[min(own) if len(own) == 1 else _WIDER.get(frozenset(own), "text")] for name, own in kinds.items()
     }
-    return pa.schema({name: pa.list_(kind) if name in lists else kind for name, kind in types.items()})
+    schema = pa.schema({name: pa.list_(kind) if name in lists else kind for name, kind in types.items()})
+    return schema, {name for name, own in kinds.items() if not own} - lists
 
 
 def spread(texts: pa.Array, schema: pa.Schema) -> list[pa.Array]:

@@ -40,9 +40,11 @@ class Rows:
         self._scan = Scan(corpus, dataset)
         self._tests = _tests(corpus, dataset, self._scan.schema.names, filters)
         self._fields = pa.schema([])
+        self.untyped: set[str] = set()
         self.schema: pa.Schema = self._scan.schema.remove_metadata()
         if dataset == "records":
-            self._fields = fields.infer(batch["fields"] for batch in self._scan.batches(["fields"], tests=self._tests))
+            batches = self._scan.batches(["fields"], tests=self._tests)
+            self._fields, self.untyped = fields.infer(batch["fields"] for batch in batches)
             self.schema = pa.schema([*(field for field in self.schema if field.name != "fields"), *self._fields])
 
     def choose(self, columns: Sequence[str]) -> None:

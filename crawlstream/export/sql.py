@@ -130,6 +130,10 @@ class _Table:
         self._cursor.execute(dialect.columns, (self._name,))
         fold = str if dialect is _POSTGRESQL else str.lower
         existing = {fold(name): kind.lower() for name, kind in self._cursor.fetchall()}
+        # A column made before its type is known would turn the numbers of later exports into text.
+        if waiting := [name for name in rows.schema.names if name in rows.untyped and fold(name) not in existing]:
+            log.warning("These fields get a column once a record has a value for them: %s.", ", ".join(waiting))
+            rows.choose([name for name in rows.schema.names if name not in waiting])
         kinds = {field.name: _kind(field.type) for field in rows.schema}
         if not existing:
             keys = {name: dialect.key_type for name in rows.key if kinds[name] == "text"}

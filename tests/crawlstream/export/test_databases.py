@@ -79,7 +79,7 @@ def test_the_table_follows_the_records_as_they_change(corpus, database):
     assert database.export(corpus, dataset="records") == (2, 1)
     first, second = sorted(database.rows(), key=lambda row: row["index"])
     assert (first["price"], first[odd], first["new"]) == (5, "x", None)
-    assert (second["price"], str(second["note"]), second["new"]) == (5.5, "7", 1)
+    assert (second["price"], second["note"], second["new"]) == (5.5, 7, 1)
 
 
 def test_chosen_columns_bring_the_key_and_later_ones_are_filled_in(corpus, database):
