@@ -85,7 +85,8 @@ def _bylines(layout: Layout, keep: list[bool], headline: int | None) -> list[str
     near += range(last - 2, last + 6)
     lines = []
     for index in dict.fromkeys(near):
-        if 0 <= index < len(keep) and index != headline:
+        # A date or a name in code is an example.
+        if 0 <= index < len(keep) and index != headline and layout.boxes[layout.blocks[index][1]][0] != "pre":
             text = layout.blocks[index][0]
             # A label and its value are often in neighbouring cells.
             if len(text) < 20 and text.endswith((":", "：", "By", "by")) and index + 1 < len(keep):

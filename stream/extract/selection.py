@@ -19,7 +19,9 @@ _DOUBTFUL, _UNLIKELY, _HOPELESS = 0.25, 0.1, 0.02
 # In characters:
 _TOO_LITTLE = 100
 _AN_ARTICLE = 300
+_A_PARAGRAPH = 100
 _THIN_FRAME = 500
+_MOST_PLAIN_CLUTTER, _MOST_CLUTTER = 15_000, 50_000
 _LONGEST_CELL = _LONGEST_DISCLAIMER = 300
 # Chinese sites close an article with a legal notice, in the same markup as its paragraphs.
 _DISCLAIMER = re.compile(
@@ -31,15 +33,17 @@ _DISCLAIMER = re.compile(
 def _whole_units(features: Features, keep: Mask, chance: Floats) -> Mask:
     """The rest of each list and table of data that is mostly kept, and code that has kept text on both sides."""
     page = features.page
-    kept, size, long_blocks = page.within(
-        np.array([keep * features.size, features.size, features.size > _LONGEST_CELL])
+    kept, likely, size, long_blocks = page.within(
+        np.array([keep * features.size, chance * features.size, features.size, features.size > _LONGEST_CELL])
     )
     tables = features.boxes_tagged("table")
     headed = np.zeros(page.count)
     headed[page.first[features.boxes_tagged("th")]] = 1
     data = tables & ((long_blocks == 0) | (page.within(headed) > 1))
     lists = features.boxes_tagged("ul", "ol", "dl")
-    in_unit = page.around((data | lists) & (kept > 0.6 * size)) > 0
+    # Where one list is most of the page and the model is of two minds, it would keep items at random.
+    undecided = (kept > 0) & (likely > 0.35 * size) & (size > 0.6 * size[0])
+    in_unit = page.around((data | lists) & ((kept > 0.6 * size) | undecided)) > 0
     before = keep.cumsum()
     between = (before > 0) & (before < before[-1])
     whole: Mask = (in_unit | (between & (features.regions[PRE] > 0))) & (chance > _UNLIKELY)
@@ -57,6 +61,15 @@ def _bare_document(features: Features, keep: Mask, chance: Floats, title: int) -
     if features.plain and frame < _THIN_FRAME and size[keep].sum() > 0.6 * size[title:end].sum():
         span[title:end] = True
         span[end:] = chance[end:] > _DOUBTFUL
+    return span
+
+
+def _long_document(features: Features, keep: Mask, in_flow: Mask, title: int) -> Mask:
+    """Clutter is never a chapter long. Where that much prose would go, the page is beyond what the model knows."""
+    span = np.zeros_like(keep)
+    lost = (in_flow & ~keep) * features.size * (1 - features.link_share)
+    if lost[title:].sum() > (_MOST_PLAIN_CLUTTER if features.plain else _MOST_CLUTTER):
+        span[title : np.flatnonzero(lost >= min(lost.max(), _A_PARAGRAPH))[-1] + 1] = True
     return span
 
 
@@ -90,6 +103,8 @@ def choose(features: Features, chance: Floats, forum: bool) -> Mask:
     if headline is not None and chance[headline] > _UNLIKELY:
         keep[headline] = True
     keep |= _bare_document(features, keep, chance, title) & in_flow
+    if not forum:
+        keep |= _long_document(features, keep, in_flow, title) & in_flow
     keep |= _whole_units(features, keep, chance) & in_flow
     if features.wide:
         _drop_disclaimers(features, keep)

@@ -77,6 +77,17 @@ def test_an_unclosed_menu_does_not_hide_the_article() -> None:
     assert PARAGRAPHS[1] in text_of(html)
 
 
+@pytest.mark.parametrize("head", ["", '<meta property="og:title" content="Requirements">'])
+def test_a_very_long_document_is_kept_to_its_end(head: str) -> None:
+    rules = [f"Rule {number}: {PARAGRAPHS[number % 4]}" for number in range(3000)]
+    items = "".join(
+        f"<dt>R-{n * 7919}-{n}</dt><dd><p>{rule} (<a href=s>source</a>)</dd>" for n, rule in enumerate(rules)
+    )
+    text = text_of(framed(f"<h1>Requirements</h1><dl>{items}</dl>", head), "https://example.com/requirements.html")
+    assert [rule for rule in rules if rule not in text] == []
+    assert "Copyright" not in text
+
+
 def test_an_index_keeps_its_list() -> None:
     names = [f"function_{letter}" for letter in "abcdefghijklmnopqrst"]
     items = "".join(f'<li><a href="{name}.html">{name}</a></li>' for name in names)

@@ -79,6 +79,10 @@ def test_the_date_comes_from_the_best_source() -> None:
     assert read("").published is None
 
 
+def test_a_date_in_code_is_not_the_pages() -> None:
+    assert read("<h1>Rows</h1><pre>INSERT INTO weather VALUES ('1994-11-27');</pre>").published is None
+
+
 def test_the_day_is_the_publishers_own() -> None:
     stamp = '<meta property="article:published_time" content="2026-03-01T02:00:00Z"><h1>Story</h1>'
     assert read(stamp, "https://gazette.test/2026/02/28/story").published == "2026-02-28"
