@@ -19,6 +19,7 @@ _KANA = re.compile("[\u3041-\u3096\u30a1-\u30fa]+")
 _HANGUL = re.compile("[\uac00-\ud7a3]+")
 _CJK = re.compile("[\u3041-\u30fa\u3400-\u9fff\uac00-\ud7a3]")
 _WORD = re.compile("[A-Za-z\u00c0-\u1fff]{2,}")
+_IDENTIFIER = re.compile(r"\b[A-Za-z0-9]*+_\w*+", re.ASCII)
 # Prose is about one fifth these words. Commands and code have few of them.
 _ENGLISH_GLUE = frozenset({"the", "of", "and", "to", "is", "that", "it", "are", "was", "be", "this", "with", "you"})
 
@@ -31,7 +32,8 @@ _NO_LANGUAGE = ("un", "xx", "zzp")
 def detect_language(text: str) -> str | None:
     """The ISO 639-1 code of the text's main language, else its 639-3 code, else None."""
     sample = _sample(text, _SLICES)
-    language = _ask_cld2(sample)
+    # Names from code belong to no language, and a list of them can pass for Danish.
+    language = _ask_cld2(_IDENTIFIER.sub(" ", sample) if "_" in sample else sample)
     if sample.isascii() or not _CJK.search(sample):
         return language
     if language not in _EAST_ASIAN:

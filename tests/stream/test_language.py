@@ -34,6 +34,13 @@ def test_commands_do_not_outvote_the_prose_around_them():
     assert detect_language(("パッケージをインストールします：\n" + COMMANDS * 4) * 30) == "ja"
 
 
+def test_names_from_code_do_not_choose_the_language():
+    names = "".join(
+        f"\nsqlite3_{verb}_{noun}" for verb in ("bind", "column", "result") for noun in ("blob", "int", "text")
+    )
+    assert detect_language(f"These are the functions of the library:{names * 4}") == "en"
+
+
 def test_quoted_chinese_does_not_outvote_english():
     assert detect_language((ENGLISH * 2 + "(中华人民共和国) ") * 30) == "en"
 
