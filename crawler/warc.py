@@ -2,6 +2,7 @@
 
 import gzip
 import logging
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -23,6 +24,8 @@ from stream.records import ArchiveNote
 
 log = logging.getLogger(__name__)
 
+# A conversion is the text that another tool extracted, as in Common Crawl's WET files.
+_CAPTURES = ("response", "resource", "conversion", "revisit")
 _GZIP_ERRORS = (gzip.BadGzipFile, EOFError, zlib.error)
 
 
@@ -33,7 +36,7 @@ def is_warc(file: Path) -> bool:
 
 
 def read(file: Path, max_bytes: int) -> Iterator[tuple[Response, datetime, ArchiveNote | None]]:
-    """Every HTTP response and resource, up to the first damage in the file."""
+    """Every capture of a URL, up to the first damage in the file."""
     with _open(file) as opened:
         stream = _UpToDamage(opened)
         # warcio's own parsing of HTTP headers fails on a record that has no address.
@@ -45,7 +48,7 @@ def read(file: Path, max_bytes: int) -> Iterator[tuple[Response, datetime, Archi
                 target = (record.rec_headers.get_header("WARC-Target-URI") or "").strip("<>")
                 # Other schemes, such as dns: and urn:, name the archiver's own notes.
                 url = target if target.startswith("file:") else resolve(target)
-                if url and record.rec_type in ("response", "resource"):
+                if url and record.rec_type in _CAPTURES:
                     http = records.loader.load_http_headers(record.rec_type, url, record.raw_stream, record.length)
                     yield _response(record, http, url, max_bytes), _date(record, file), _note(record)
         except (ArchiveLoadFailed, EOFError):
@@ -82,14 +85,24 @@ def _response(record: Any, http: Any, url: str, max_bytes: int) -> Response:
         code = http.get_statuscode()
         status = int(code) if code.isdecimal() and len(code) == 3 else 0
         headers = header_map((name.encode(), value.encode()) for name, value in http.headers)
+    if record.rec_type == "revisit":
+        return Response(url, status, headers, refused="warc-revisit")
     if not 200 <= status < 300:
         return Response(url, status, headers)
+    if url.split("/", 3)[-1] == "robots.txt":
+        return Response(url, status, headers, refused="robots-file")
     chunked = "chunked" in headers.get("transfer-encoding", "").lower()
     raw = (ChunkedDataReader(record.raw_stream) if chunked else record.raw_stream).read(max_bytes + 1)
-    if record.rec_headers.get_header("WARC-Truncated") or (len(raw) <= max_bytes and record.raw_stream.limit > 2):
+    is_part = record.rec_headers.get_header("WARC-Truncated") or (status == 206 and not _is_whole_range(headers))
+    if is_part or (len(raw) <= max_bytes and record.raw_stream.limit > 2):
         return Response(url, status, headers, refused="truncated")
     body, refused = codings.content_of(raw, headers.get("content-encoding", ""), max_bytes, ended=True)
     return Response(url, status, headers, body, refused=refused)
+
+
+def _is_whole_range(headers: dict[str, str]) -> bool:
+    match = re.fullmatch(r"bytes 0-(\d{1,18})/(\d{1,18})", headers.get("content-range", ""))
+    return match is not None and int(match[1]) + 1 == int(match[2])
 
 
 def _note(record: Any) -> ArchiveNote | None:

@@ -11,8 +11,11 @@ import msgspec
 
 from stream.analysers import Analysis, Recipe
 from stream.errors import Drop, StreamError
-from stream.records import Fetched
+from stream.records import DUPLICATE, GONE, PAGE, UNCHANGED, Fetched
 from stream.steps import Steps
+
+_MEANINGFUL = (PAGE, DUPLICATE, UNCHANGED, GONE, "redirect")
+"""Outcomes that stand for a row or decide a page's latest version, which a dropped page must not pass for."""
 
 
 def _plain(value: object) -> object:
@@ -67,6 +70,7 @@ def _advance(steps: Iterator[Analysis | None]) -> bytes | None:
             page.extra = msgspec.json.decode(msgspec.json.encode(page.extra, enc_hook=_plain))
         return _encode(analysis)
     except Drop as drop:
-        return _encode(Analysis(reason=str(drop.reason)[:60]))
+        reason = str(drop.reason)[:60] or "dropped"
+        return _encode(Analysis(reason=f"dropped-{reason}" if reason in _MEANINGFUL else reason))
     except Exception as error:
         return _encode(Analysis(reason="step-error", detail=ascii(error)[:1000]))

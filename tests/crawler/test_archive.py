@@ -64,3 +64,23 @@ def test_an_archive_that_is_cut_anywhere_gives_its_whole_records_and_says_so(tmp
 def test_a_record_without_an_address_costs_only_itself(tmp_path):
     (file := tmp_path / "odd.warc").write_bytes(capture(0).replace(b"WARC-Target-URI", b"Other") + capture(1))
     assert [record.url for record in importer.read(file, "default", FetchSettings())] == ["http://a.test/1"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "path", "head", "outcome"),
+    [
+        ("conversion", "text", "", "ok"),
+        ("revisit", "again", "HTTP/1.1 200 OK", "warc-revisit"),
+        ("response", "robots.txt", "HTTP/1.1 200 OK", "robots-file"),
+        ("response", "docs/robots.txt", "HTTP/1.1 200 OK", "ok"),
+        ("response", "part", "HTTP/1.1 206 Partial\r\nContent-Range: bytes 0-9/500", "truncated"),
+        ("response", "all", "HTTP/1.1 206 Partial\r\nContent-Range: bytes 0-9/10", "ok"),
+    ],
+)
+def test_each_capture_of_another_tool_is_a_page_or_has_a_reason(tmp_path, kind, path, head, outcome):
+    block = (head and f"{head}\r\nContent-Type: text/plain\r\n\r\n") + ("" if kind == "revisit" else "Some words")
+    fields = f"WARC-Type: {kind}\r\nWARC-Target-URI: http://a.test/{path}\r\nContent-Type: text/plain"
+    (file := tmp_path / "other.warc").write_bytes(
+        f"WARC/1.0\r\n{fields}\r\nContent-Length: {len(block)}\r\n\r\n{block}\r\n\r\n".encode()
+    )
+    assert [record.outcome for record in importer.read(file, "default", FetchSettings())] == [outcome]

@@ -38,13 +38,17 @@ def test_every_option_is_a_setting():
 
 
 def test_one_bad_page_costs_only_itself(serve, out):
-    troubles = ["drop", "raise", "crash", "hang", "bloat", "mistype"]
+    troubles = ["drop", "duplicate", "nameless", "raise", "crash", "hang", "bloat", "mistype"]
     web = serve({"/": html(0, [*troubles, "good"]), **{f"/{name}": html(name) for name in [*troubles, "good"]}})
 
     def step(page):
         match page.url.rpartition("/")[2]:
             case "drop":
                 raise crawlstream.Drop("not-wanted")
+            case "duplicate":
+                raise crawlstream.Drop("duplicate")
+            case "nameless":
+                raise crawlstream.Drop("")
             case "raise":
                 raise KeyError("oops")
             case "crash":
@@ -63,6 +67,8 @@ def test_one_bad_page_costs_only_itself(serve, out):
         "/": "ok",
         "/good": "ok",
         "/drop": "not-wanted",
+        "/duplicate": "dropped-duplicate",
+        "/nameless": "dropped",
         "/raise": "step-error",
         "/crash": "crashed",
         "/hang": "too-slow",
