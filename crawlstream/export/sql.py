@@ -147,7 +147,7 @@ class _Table:
                 "it. Name a new one with --table."
             )
         for name, kind in kinds.items():
-            if name not in rows.key:
+            if name not in rows.key and name not in rows.untyped:
                 self._fit(name, kind, existing.get(fold(name)))
 
     def _has_key(self, key: list[str]) -> bool:
@@ -173,6 +173,12 @@ class _Table:
             return
         elif had == "text":
             self._as_text.add(name)
+        elif kind == "text" and had in types:
+            # The database would read what it could as a number or a date, and turn 007 into 7.
+            raise CrawlstreamError(
+                f"The field {name!r} now holds text, but its column in {self._name!r} is of type {present}. "
+                "Name a new table with --table."
+            )
         elif (had, kind) in _WIDENINGS and self._dialect.widen:
             self._run(self._dialect.widen.format(self._table, self._quoted(name), types[kind]))
 

@@ -15,6 +15,7 @@ from crawlstream.export import excel, folder, mongo, parquet, sql, text
 from crawlstream.export.drivers import Address
 from crawlstream.export.rows import Filters, Rows
 from crawlstream.export.writing import AnyPath, check_outside, replacing
+from crawlstream.settings import host_named
 
 Names = str | Sequence[str]
 _Writer = Callable[[Rows, IO[bytes]], int]
@@ -54,7 +55,11 @@ def export_corpus(
     """Writes one dataset of the folder `corpus` to a file, a folder or a database. Running it again is harmless."""
     source, name, chosen = os.fspath(corpus), os.fspath(target), _names(columns)
     filters = Filters(
-        topic=_names(topic), language=_names(language), host=_names(host), rule=_names(rule), min_quality=min_quality
+        topic=_names(topic),
+        language=[code.replace("_", "-").partition("-")[0] for code in _names(language)],
+        host=list(map(host_named, _names(host))),
+        rule=_names(rule),
+        min_quality=min_quality,
     )
     with explained():
         address = _address(name)

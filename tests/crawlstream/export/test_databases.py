@@ -82,6 +82,16 @@ def test_the_table_follows_the_records_as_they_change(corpus, database):
     assert (second["price"], second["note"], second["new"]) == (5.5, 7, 1)
 
 
+@pytest.mark.parametrize("database", ["sqlite", "postgresql", "mariadb"], indirect=True)
+def test_text_is_never_put_into_a_column_of_numbers(corpus, database):
+    corpus.add_records({"code": 5})
+    database.export(corpus, dataset="records")
+    corpus.add_records({"code": "007"})
+    with pytest.raises(CrawlstreamError, match=r"'code' now holds text.*--table"):
+        database.export(corpus, dataset="records")
+    assert [row["code"] for row in database.rows()] == [5]
+
+
 def test_chosen_columns_bring_the_key_and_later_ones_are_filled_in(corpus, database):
     (id_,) = corpus.add("pages", [{"title": "题", "language": "zh"}])
     database.export(corpus, columns="id")

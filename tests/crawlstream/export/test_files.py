@@ -138,6 +138,13 @@ def test_filters_agree_with_a_plain_loop(corpus, tmp_path, seed):
         assert [row["id"] for row in exported(corpus, tmp_path, min_quality=least, **wanted)] == expected
 
 
+def test_a_host_or_language_may_be_written_as_elsewhere(corpus, tmp_path):
+    ids = corpus.add("pages", [{"host": "xn--fiq228c.test", "language": "zh"}, {"language": "zh"}, {"language": "en"}])
+    for host in ("中文.test:8080", "https://中文.test/a"):
+        assert [row["id"] for row in exported(corpus, tmp_path, host=host)] == ids[:1]
+    assert [row["id"] for row in exported(corpus, tmp_path, language="zh-CN")] == ids[:2]
+
+
 def test_a_filter_keeps_its_place_across_row_groups_and_batches(corpus, tmp_path):
     chosen = [0, 2047, 2048, 2499, 5000, 7100]
     ids = corpus.add("pages", [{"topic": "food" if number in chosen else None} for number in range(7400)])
