@@ -179,7 +179,8 @@ def _check_redis(url: str) -> None:
         cause = "the address is malformed" if isinstance(error, ValueError) else str(error).rstrip(".")
         raise CrawlstreamError(
             f"Cannot use Redis at {_shown(url)} ({cause}). Check that it is running, and --redis, "
-            "which is written redis://:PASSWORD@HOST:PORT, or rediss://... for TLS."
+            "which is written redis://:PASSWORD@HOST:PORT, or rediss://... for TLS. A local crawl needs no Redis: "
+            "name its folder, as in `crawlstream status DIR`."
         ) from None
     if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
         raise CrawlstreamError(

@@ -20,6 +20,16 @@ def open_folder(out: str) -> Folder:
     return S3Folder(out)
 
 
+def refuse_nesting(out: str) -> None:
+    """Readers take every file under a dataset for its own."""
+    if "://" not in out:
+        for folder in ((path := Path(out).resolve()), *path.parents):
+            if (folder / "0-schema.parquet").exists():
+                raise CrawlstreamError(
+                    f"{out} is inside a dataset of the corpus {folder.parent}. Give --out that corpus, or a new folder."
+                )
+
+
 def refuse_foreign_rows(out: str, log_id: str | None) -> None:
     """Another crawl's rows would be written again under the same ids, since this crawl knows nothing of them."""
     if any(not name.startswith(("0-schema", f"{log_id}-", ".")) for name in open_folder(out).names("fetches")):

@@ -10,7 +10,7 @@ from crawlstream import access, focus, heartbeats, history, seeding, seeds, stat
 from crawlstream.errors import CrawlstreamError, explained
 from crawlstream.jobs import Import, Job
 from crawlstream.local import Local
-from crawlstream.output import open_folder, refuse_foreign_rows
+from crawlstream.output import open_folder, refuse_foreign_rows, refuse_nesting
 from crawlstream.settings import Settings
 from crawlstream.status import Status
 from crawlstream.supervisor import Supervisor, fetch_jobs, process_jobs, processors_for
@@ -29,6 +29,7 @@ def require_out(settings: Settings) -> str:
     if not settings.run.out:
         raise CrawlstreamError("No output folder. Name one with --out DIR.")
     open_folder(settings.run.out)
+    refuse_nesting(settings.run.out)
     return settings.run.out
 
 

@@ -7,7 +7,7 @@ ensure_installed() {
     wanted="$root $(cat "$root/pyproject.toml" "$root/constraints.txt" | cksum)"
     [ "$(cat "$stamp" 2>/dev/null)" = "$wanted" ] && return
     if [ ! -x "$venv/bin/pip" ]; then
-        for python in "${PYTHON:-python3}" python3.14 python3.13 python3.12 python3.11 ""; do
+        for python in "${PYTHON:-python3}" python3.13 python3.12 python3.11 python3.14 ""; do
             [ -n "$python" ] || { echo "Error: crawlstream needs Python 3.11 or later. Install it, or set PYTHON." >&2; exit 1; }
             "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && break
         done

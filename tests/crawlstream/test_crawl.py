@@ -77,6 +77,14 @@ def test_raising_a_limit_goes_on_where_it_stopped(serve, out):
     assert stored_paths(out) == sorted(web.hits().elements()) == sorted(f"/p/{n}" for n in range(40))
 
 
+def test_a_crawl_into_another_crawls_dataset_is_refused(serve, out):
+    crawl = ("crawl", serve(respond=tree(1)).url("/p/0"), "--delay", 0, "--out")
+    run(*crawl, out)
+    for inside in (out / "pages", out / "fetches" / "more"):
+        assert_refused(run(*crawl, inside), "inside a dataset")
+    assert stored_paths(out) == ["/p/0"]
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_stops_cleanly_and_the_same_command_resumes(serve, start, out, number):
     web = serve(respond=tree(60))
