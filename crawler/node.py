@@ -8,6 +8,7 @@ from contextlib import suppress
 from time import monotonic
 
 import msgspec
+from msgspec.structs import replace
 
 from crawler import permission
 from crawler.addresses import Addresses
@@ -21,6 +22,7 @@ from crawler.settings import FetchSettings
 from crawler.visit import Site, Workplace
 from frontier import description
 from frontier.admission import Admission
+from frontier.description import Crawl
 from frontier.lease import FIRST_BATCH, Lease
 from frontier.rationing import Rationer
 from frontier.sharing import FETCHERS, fair_share
@@ -54,6 +56,7 @@ class Node:
         self._log = log
         self._crawl = description.load(store)
         self._admission = Admission(store, self._crawl.policy)
+        self._admission.before_widening = self._note_widening
         self._outbox = Outbox()
         self._addresses = Addresses(settings.allow_network, settings.dns)
         self._addresses.trusted_hosts = self._crawl.trusted_hosts
@@ -154,6 +157,19 @@ class Node:
         heads = store.settle(reports, self._ttl, max_pages) if reports else []
         return heads, store.lease(self._name, token, room, FIRST_BATCH, self._ttl, max_pages) if room > 0 else []
 
+    def _note_widening(self) -> None:
+        """The seed's host is still leased, so no node acts on the note before the scope has grown."""
+        name = secrets.token_hex(8)
+        description.update(self._store, lambda now: replace(now or description.load(self._store), widening=name))
+
+    def _finish_widening(self, name: str) -> None:
+        def finished(now: Crawl | None) -> Crawl:
+            now = now or description.load(self._store)
+            return replace(now, widening=None) if now.widening == name else now
+
+        self._admission.readmit_in_scope()
+        description.update(self._store, finished)
+
     def _ration(self) -> Counts:
         crawl, counts = self._crawl, self._store.counts()
         self._rationer.update(crawl, counts, self._pages_processed() if crawl.policy.focus else 0, monotonic())
@@ -209,6 +225,9 @@ class Node:
         store, capacity = self._store, self._settings.connections
         self._crawl = description.load(store)
         counts = self._ration()
+        # Going through all that was left out takes too long to do for each seed, or with leases to renew.
+        if self._crawl.widening and not counts.hosts_leased:
+            self._finish_widening(self._crawl.widening)
         store.post(FETCHERS, self._name, msgspec.json.encode(capacity), _PRESENCE)
         self._meter["held_back"] = held_back = self._log.backlog().size > self._settings.max_backlog_mb * 2**20
         if held_back or self._crawl.paused:

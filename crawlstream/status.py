@@ -55,7 +55,7 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
 def is_idle(crawl: Crawl, counts: Counts) -> bool:
     """Nothing is leased, and nothing is queued or waiting within the budget."""
     spent = crawl.policy.max_pages is not None and counts.pages >= crawl.policy.max_pages
-    waiting = (counts.queued or counts.retrying) and (crawl.revisiting or not spent)
+    waiting = (counts.queued or counts.retrying or crawl.widening) and (crawl.revisiting or not spent)
     return not (counts.hosts_leased or waiting or crawl.refreshing)
 
 
@@ -75,8 +75,9 @@ def read(store: Store, log: LogWriter, replay: str = "") -> Status:
     feeding = bool(store.notes(FEEDERS))
     crawl, counts = description.load(store), store.counts()
     backlog = log.backlog()
-    # A processor may have queued more just before it committed.
-    done = not feeding and is_idle(crawl, counts) and not backlog.messages and store.counts() == counts
+    seems_done = not feeding and is_idle(crawl, counts) and not backlog.messages
+    # A fetcher may have widened the scope, or a processor queued more, just before it finished.
+    done = seems_done and description.load(store) == crawl and store.counts() == counts
     tally = whole_tally(store, replay)
     return Status(
         name=crawl.name,

@@ -17,12 +17,14 @@ _CACHED_SCOPE_KEYS = 100_000
 _BATCH = 2000
 _PATTERN_STEP = 2
 _FETCHED = "fetched"
+_SCOPE = "scope"
 
 
 class Admission:
     def __init__(self, store: Store, policy: Policy) -> None:
         self.policy = policy
         self.widened = False
+        self.before_widening: Callable[[], None] = lambda: None
         self._store = store
         # Scope only grows, so a key that was in it stays in it.
         self._in_scope: set[str] = set()
@@ -55,6 +57,10 @@ class Admission:
         if self._store.counts().left_out.get(SHELL):
             self._readmit(lambda entry: entry.left_out == SHELL and can_render(entry.host))
 
+    def readmit_in_scope(self) -> None:
+        """Queues the URLs that were found before the scope reached them."""
+        self._readmit(lambda entry: entry.left_out == _SCOPE)
+
     def _readmit(self, is_candidate: Callable[[Entry], bool]) -> int:
         queued = 0
         for batch in self._store.left_out():
@@ -69,7 +75,7 @@ class Admission:
         self._widen(hosted)
         entries = []
         for (task, host), inside in zip(hosted, self._scoped(hosted), strict=True):
-            reason = None if task.errand else self.policy.refusal(task, host) if inside else "scope"
+            reason = None if task.errand else self.policy.refusal(task, host) if inside else _SCOPE
             key = _key(task)
             if self.policy.focus and task.hint > 1 and not reason:
                 # A better link to a queued URL queues it again, further up. `was_fetched` keeps it to one request.
@@ -94,7 +100,9 @@ class Admission:
         if len(self._in_scope) > _CACHED_SCOPE_KEYS:
             self._in_scope.clear()
         if keys := keys - self._in_scope:
-            self.widened |= self._store.widen(list(keys)) > 0
+            if new := keys - self._store.in_scope(list(keys)):
+                self.before_widening()
+                self.widened |= self._store.widen(list(new)) > 0
             self._in_scope |= keys
 
     def _scoped(self, hosted: list[tuple[Task, str]]) -> list[bool]:

@@ -40,6 +40,8 @@ class Crawl(msgspec.Struct, frozen=True, kw_only=True):
     """A processor is yet to queue a visit to every finished URL."""
     unsettled: bool = False
     """The rules or the scope have changed, and the URLs that were left out are yet to be reconsidered."""
+    widening: str | None = None
+    """Names the latest redirect of a seed that widened the scope, until a fetcher has let in what it now covers."""
 
     def ruled_by(self, policy: Policy, *, refresh: bool = False) -> "Crawl":
         """Turning revisits on starts each URL's chain of visits, and turning them off ends it with one more."""

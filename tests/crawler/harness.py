@@ -10,6 +10,7 @@ import uvloop
 from crawler.node import Node
 from crawlstream import access, seeding, seeds, status
 from crawlstream.settings import load
+from frontier import description
 from frontier.sqlite import SqliteStore
 from frontier.urls import host_of
 from stream.decode import decode
@@ -53,7 +54,7 @@ def crawl(*typed, names=None, listed=(), **options):
 
         def is_done():
             assert time.monotonic() < give_up, "the crawl did not end"
-            return status.is_idle(crawl, store.counts())
+            return status.is_idle(description.load(store), store.counts())
 
         uvloop.run(Node("test", access.prepared(settings, typed).fetch, store, log).run(is_done))
     finally:

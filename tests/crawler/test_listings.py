@@ -1,3 +1,4 @@
+import asyncio
 import gzip
 from datetime import UTC, datetime
 
@@ -77,6 +78,23 @@ def test_a_sitemap_that_is_a_page_stays_within_the_scope(serve):
     web = serve({"/robots.txt": "Sitemap: /map\nSitemap: /docs/map", "/map": redirect("/"), "/": html(0)})
     web.pages |= {"/docs/": html(1), "/docs/map": html(2)}
     assert crawl(web.url("/docs/"), scope="prefix").pages == ["/docs/", "/docs/map"]
+
+
+def test_a_sitemap_that_is_read_before_the_seed_redirects_to_its_host_loses_nothing(serve):
+    async def seed(_):
+        while not web.hits()["/later"]:  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+        return redirect(web.url("/home", "www.a.test"))
+
+    web = serve({"/": seed, "/home": html(0, ["/linked"]), "/linked": html(1), "/listed": html(2)})
+    web.pages |= {
+        "/robots.txt": f"Sitemap: {web.url('/map', 'www.a.test')}\nSitemap: {web.url('/index', 'www.a.test')}",
+        "/map": urlset(["/linked", "/listed"]),
+        "/index": index(["/later"]),
+    }
+    names = dict.fromkeys(["a.test", "www.a.test"], "127.0.0.1")
+    result = crawl(web.url("/", "a.test"), names=names, allow_network=["127.0.0.1/32"])
+    assert (result.pages, result.left_out) == (["/home", "/linked", "/listed"], {})
 
 
 def test_endless_indexes_end(serve):
