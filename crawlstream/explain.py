@@ -7,7 +7,7 @@ from crawlstream import hosts, seeds
 from crawlstream.diagnosis import duration
 from crawlstream.errors import CrawlstreamError
 from crawlstream.output import open_dataset
-from frontier import scope
+from frontier import admission, scope
 from frontier.description import Crawl
 from frontier.lease import UNREACHABLE
 from frontier.store import Store
@@ -40,7 +40,7 @@ def explain(store: Store, crawl: Crawl, out: str | None, typed: str) -> list[Fac
     if url is None:
         raise CrawlstreamError(f"{typed!r} is not a web address. Write one like https://example.com/page.")
     host, key = host_of(url), key_of(url)
-    seen, entry = store.trace(host, key)
+    seen, entry = admission.trace(store, url)
     facts = [("URL", url), ("Seen", "yes" if seen or entry else "no: no seed or followed link has named it")]
     facts += _queued(store, crawl, host, key) if seen else ()
     if entry:

@@ -1,16 +1,16 @@
 """Decides which URLs enter the frontier."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import count
 
 from msgspec.structs import replace
-from xxhash import xxh3_64_intdigest
 
 from frontier import scope
 from frontier.lease import UNREACHABLE
 from frontier.policy import Policy, matches
 from frontier.retries import SHELL
 from frontier.store import Entry, Store
-from frontier.task import Task, pack, unpack
+from frontier.task import Task, on_occasion, pack, unpack
 from frontier.urls import host_of, key_of
 
 _CACHED_SCOPE_KEYS = 100_000
@@ -32,7 +32,7 @@ class Admission:
     def schedule(self, revisits: Sequence[tuple[Task, float]]) -> int:
         """Queues each task after its number of seconds. The rules are applied when its turn comes."""
         hosted = [(task, host_of(task.url), after) for task, after in revisits]
-        return self._store.add([Entry(host, _key(task), pack(task, host), after=after) for task, host, after in hosted])
+        return self._store.add([Entry(host, task.key, pack(task, host), after=after) for task, host, after in hosted])
 
     def add(self, tasks: Sequence[Task]) -> int:
         """Queues the new URLs that the policy wants, and counts the others by reason. Returns how many were queued."""
@@ -45,7 +45,7 @@ class Admission:
         self._store.add([Entry(host, key_of(task.url), b"") for task, host in zip(tasks, hosts, strict=True)])
 
     def mark_fetched(self, urls: Sequence[str]) -> None:
-        self._store.add([Entry(host_of(url), _on_occasion(key_of(url), _FETCHED), b"") for url in urls])
+        self._store.add([Entry(host_of(url), on_occasion(key_of(url), _FETCHED), b"") for url in urls])
 
     def reconsider(self, *, rules_changed: bool, retry_unreachable: bool) -> int:
         """Queues URLs that were left out and are now wanted. Returns how many."""
@@ -76,10 +76,10 @@ class Admission:
         entries = []
         for (task, host), inside in zip(hosted, self._scoped(hosted), strict=True):
             reason = None if task.errand else self.policy.refusal(task, host) if inside else _SCOPE
-            key = _key(task)
+            key = task.key
             if self.policy.focus and task.hint > 1 and not reason:
                 # A better link to a queued URL queues it again, further up. `was_fetched` keeps it to one request.
-                key = _on_occasion(key, f"hint {task.hint}")
+                key = on_occasion(key, f"hint {task.hint}")
             entries.append(Entry(host, key, pack(self._ranked(task), host), reason or ""))
         return entries
 
@@ -115,16 +115,16 @@ class Admission:
         return [not own or not known.isdisjoint(own) for own in keys]
 
 
-def _key(task: Task) -> int:
-    """A revisit or an errand is new although its URL is not, and is still queued only once."""
-    occasion = f"{task.errand} {task.hops}" if task.errand else str(task.visit or "")
-    return _on_occasion(key_of(task.url), occasion) if occasion else key_of(task.url)
-
-
-def _on_occasion(key: int, occasion: str) -> int:
-    return key ^ (xxh3_64_intdigest(occasion.encode()) >> 1)
-
-
 def was_fetched(store: Store, url: str) -> bool:
     """Known only in a focused crawl, where a URL can be queued more than once."""
-    return store.trace(host_of(url), _on_occasion(key_of(url), _FETCHED))[0]
+    return store.trace(host_of(url), on_occasion(key_of(url), _FETCHED))[0]
+
+
+def trace(store: Store, url: str) -> tuple[bool, Entry | None]:
+    """Whether the URL was seen, and the entry of its next visit if that is left out."""
+    host, visits = host_of(url), count(1)
+    was_seen, entry = store.trace(host, key_of(url))
+    goes_on = was_seen
+    while goes_on and not entry:
+        goes_on, entry = store.trace(host, Task(url, visit=next(visits)).key)
+    return was_seen, entry

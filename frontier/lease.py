@@ -14,7 +14,7 @@ from frontier.rationing import Ration
 from frontier.retries import Failure
 from frontier.store import Ack, Entry, Grant, Report
 from frontier.task import Task, pack, unpack
-from frontier.urls import key_of, origin_of
+from frontier.urls import origin_of
 
 UNREACHABLE = "unreachable"
 """Marks URLs whose host failed. They have a row in `fetches/`, and a rerun of the finished crawl tries them again."""
@@ -151,8 +151,9 @@ class Lease:
         self._acknowledge(task, page=page)
 
     def leave_out(self, task: Task, reason: str, *, next_visit: bool = False) -> None:
+        """The entry has its visit's key, so a refresh that makes that visit takes it over and no id is used twice."""
         later = replace(task, attempts=0, visit=task.visit + next_visit)
-        self._acknowledge(task, left_out=Entry(self.host, key_of(task.url), pack(later, self.host), reason))
+        self._acknowledge(task, left_out=Entry(self.host, later.key, pack(later, self.host), reason))
 
     def postpone(self, task: Task, seconds: float) -> None:
         """Gives the host back with the task still queued."""
@@ -170,8 +171,8 @@ class Lease:
         elif not blames_origin and (failure.status or 0) >= 500:
             self._ease(2 * self.pause)
         if self.death(url) or not retries.url_has_tries_left(failure, attempts):
-            # A URL that is being revisited has its next visit coming anyway.
-            if blames_origin and not task.memory and not self.policy.revisit:
+            # In a continuous crawl, the URL has its next visit coming anyway.
+            if blames_origin and not self.policy.revisit:
                 # Blocks are counted by host, so that the user knows whom to ask.
                 reason = f"{failure.reason} {self.host}" if failure.reason == retries.BLOCKED else UNREACHABLE
                 self.leave_out(task, reason, next_visit=True)

@@ -1,8 +1,10 @@
 """A URL that waits to be fetched, and its compact stored form."""
 
 import msgspec
+from xxhash import xxh3_64_intdigest
 
 from frontier.store import ORDINARY_RANK
+from frontier.urls import key_of
 
 MAX_PRIORITY = 4
 
@@ -37,6 +39,16 @@ class Task(msgspec.Struct, frozen=True):
         if self.errand:
             return 0
         return ORDINARY_RANK - max(-MAX_PRIORITY, min(self.priority + self.hint, MAX_PRIORITY))
+
+    @property
+    def key(self) -> int:
+        """A revisit or an errand is new although its URL is not, and is still queued only once."""
+        occasion = f"{self.errand} {self.hops}" if self.errand else str(self.visit or "")
+        return on_occasion(key_of(self.url), occasion) if occasion else key_of(self.url)
+
+
+def on_occasion(key: int, occasion: str) -> int:
+    return key ^ (xxh3_64_intdigest(occasion.encode()) >> 1)
 
 
 _encode = msgspec.msgpack.Encoder().encode

@@ -99,6 +99,28 @@ def test_a_silent_move_and_a_sitemap_that_failed_once_are_not_lost(serve, out):
         crawlstream.latest_pages(out, ["txet"])
 
 
+def test_a_page_that_was_set_aside_before_a_refresh_is_stored_when_it_is_let_back_in(serve, crawl, out):
+    web = serve({"/": html(0, ["/a"]), "/a": Reply(status=403, headers={"cf-mitigated": "challenge"})})
+    crawl(web.url())
+    crawl(web.url(), "--refresh")
+    web.pages["/a"] = html(1)
+    crawl(web.url(), "--max-depth", 9)
+    assert versions(out) == [("/", 1), ("/a", 1)]
+
+
+def test_a_refresh_that_finds_its_host_down_is_made_up_for_by_a_rerun(serve, out):
+    web = serve({"/": html(0)})
+    crawlstream.crawl(web.url(), out, delay=0)
+    web.pages["/"] = Reply(status=503, headers={"Retry-After": 7200})
+    assert crawlstream.crawl(web.url(), out, delay=0, refresh=True).left_out == {"unreachable": 1}
+    assert "its host kept failing" in run("explain", out, web.url()).stdout
+    web.pages["/"] = html(1)
+    assert crawlstream.crawl(web.url(), out, delay=0).left_out == {}
+    assert versions(out) == [("/", 1), ("/", 2)]
+    crawlstream.crawl(web.url(), out, delay=0, refresh=True)
+    assert web.hits()["/"] == 4
+
+
 def test_a_refresh_does_not_draw_on_the_page_limit(serve, out):
     web = serve(respond=lambda request: html(request.path, range(9)) if request.path != "/robots.txt" else None)
     assert crawlstream.crawl(web.url(), out, delay=0, max_pages=4).pages == 4
