@@ -5,6 +5,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,12 +14,12 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from crawlstream.errors import CrawlstreamError
-from crawlstream.settings import Settings
+from crawlstream.settings import Settings, host_rule
 from crawlstream.status import FEEDERS, whole_tally
 from frontier import description
 from frontier.admission import Admission
 from frontier.description import Crawl
-from frontier.policy import Policy
+from frontier.policy import HostPolicy, Policy
 from frontier.sharing import FETCHERS
 from frontier.store import Store
 from frontier.task import Task
@@ -40,13 +41,13 @@ def establish(
     wrapper = {"wrapper": text} if (text := wrapper_text(settings)) else {}
 
     def change(old: Crawl | None) -> Crawl:
-        commanded = settings.policy if whole else None
+        command: dict[str, Any] = {"commanded": settings.policy, "commanded_names": settings.given} if whole else {}
         if old is None:
             return Crawl(
                 name=settings.run.name,
                 log_id=secrets.token_hex(4),
                 policy=settings.policy,
-                commanded=commanded,
+                **command,
                 revisiting=settings.policy.revisit is not None,
                 trusted_hosts=frozenset(trusted),
                 shared=shared | wrapper | {"duplicates": msgspec.to_builtins(settings.duplicates)},
@@ -56,7 +57,7 @@ def establish(
         # A refresh that is asked for again before it has finished only resumes.
         return replace(
             old.ruled_by(policy, refresh=settings.run.refresh and was_done),
-            commanded=commanded or old.commanded,
+            **command,
             shared=old.shared | wrapper,
             trusted_hosts=old.trusted_hosts | trusted,
             unsettled=old.unsettled or policy != old.policy,
@@ -161,9 +162,16 @@ def feeding(store: Store) -> Iterator[Callable[[], None]]:
 
 
 def _merged(old: Crawl, settings: Settings, whole: bool) -> Policy:
-    asked = asdict(settings.policy)
-    if whole:
-        before = asdict(old.commanded or Policy())
-        return replace(old.policy, **{name: value for name, value in asked.items() if value != before[name]})
-    changes = {name: value for name, value in asked.items() if name in settings.given}
-    return replace(old.policy, **changes | {"hosts": old.policy.hosts | settings.policy.hosts})
+    """Rule by rule, for each host too, so that a command undoes nothing that it does not speak of."""
+    named = settings.given - old.commanded_names if whole else settings.given
+    asked, before = settings.policy, old.commanded if whole else settings.policy
+
+    def changes(new: msgspec.Struct, last: msgspec.Struct, label: Callable[[str], str]) -> dict[str, Any]:
+        return {name: own for name, own in asdict(new).items() if label(name) in named or own != getattr(last, name)}
+
+    hosts = dict(old.policy.hosts)
+    for host in asked.hosts | before.hosts:
+        own = changes(asked.for_host(host), before.for_host(host), partial(host_rule, host))
+        hosts[host] = replace(old.policy.for_host(host), **own)
+    kept = {host: own for host, own in hosts.items() if host in asked.hosts or own != HostPolicy()}
+    return replace(old.policy, **changes(asked, before, str) | {"hosts": kept})

@@ -109,8 +109,13 @@ def load(options: Mapping[str, Any]) -> Settings:
         cluster=_convert(ClusterSettings, values),
         steps=[load_callable(step) for step in values.get("steps", ())],
         handlers=handlers,
-        given=frozenset(values),
+        given=frozenset([*values, *(host_rule(host, name) for host, own in hosts.items() for name in own)]),
     )
+
+
+def host_rule(host: str, name: str) -> str:
+    """How `Settings.given` names a rule of one host."""
+    return f"hosts.{host}.{name}"
 
 
 def host_named(name: str) -> str:

@@ -23,8 +23,10 @@ class Crawl(msgspec.Struct, frozen=True, kw_only=True):
     log_id: str
     """Random. Offsets mean something only within one log, so the output's commit records carry this."""
     policy: Policy
-    commanded: Policy | None = None
+    commanded: Policy = Policy()
     """What the last `crawl` command asked for. A rerun changes only the rules in which it differs from this."""
+    commanded_names: frozenset[str] = frozenset()
+    """The settings that it named, since naming a default is a change too."""
     trusted_hosts: frozenset[str] = frozenset()
     """Hosts that the user typed as seeds, which may be on a private network."""
     shared: dict[str, Any] = {}

@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from crawlstream import CrawlstreamError, read_status
 from crawlstream.cli import app
 from crawlstream.local import Local
+from frontier.policy import HostPolicy
 from tests.product import outcomes, rows, run, wait_until
 from tests.web import Reply, Web, html, tree
 
@@ -122,6 +123,22 @@ def test_set_and_retry_bring_urls_back(site, finished):
     crawl(site.url(), "--out", finished, "--delay", 0, "--max-depth", 1)
     assert sorted(row["url"] for row in rows(finished)) == sorted(map(site.url, site.pages))
     assert command("retry", finished, "--also", "http-404").startswith("0 URL(s)")
+
+
+def test_a_rerun_changes_only_the_rules_that_its_command_changes(site, finished):
+    def after(*arguments):
+        crawl(*arguments, "--out", finished)
+        return Local(str(finished)).join().policy
+
+    same = (site.url(), "--max-depth", 1)
+    command("set", finished, "--host", ONE, "--host", TWO, "delay=7")
+    slow = HostPolicy(delay=7)
+    changed = after(*same, "--delay", 0, "--allow-traps", ONE)
+    assert changed.hosts == {ONE: HostPolicy(delay=7, allow_traps=True), TWO: slow}
+    assert after("--host-concurrency", f"{TWO}=2").for_host(TWO) == HostPolicy(delay=7, concurrency=2)
+    assert after(*same, "--host-concurrency", f"{TWO}=1").hosts == {ONE: slow, TWO: slow}
+    command("set", finished, "delay=0")
+    assert after(*same, "--delay", 1).delay == 1
 
 
 @pytest.mark.parametrize(
