@@ -147,7 +147,7 @@ class Node:
         if findings.reached:
             self._admission.add_reached(findings.reached)
         self._admission.add(findings.tasks)
-        if self._crawl.policy.focus:
+        if self._crawl.focused:
             self._admission.mark_fetched([record.url for record in findings.records])
         for errand, note in findings.robots:
             store.post(permission.BOARD, errand, note, permission.ERRAND_LIFETIME)
@@ -219,6 +219,7 @@ class Node:
     def _brief(self, lease: Lease) -> None:
         lease.policy, lease.ration = self._crawl.policy, self._rationer.ration
         lease.is_blocked = lease.host in self._crawl.blocked_hosts
+        lease.has_spare_copies = self._crawl.focused
 
     def _look_around(self) -> int:
         """Returns how many hosts this node may hold."""

@@ -84,7 +84,7 @@ class Visitor:
             lease.leave_out(task, LOGOUT)
         elif task.rank > lease.ration.worst_rank:
             lease.postpone(task, min(_POLL, max(lease.pause, _POLL / 5)))
-        elif self._place.stored_ids.get(self._id(task)) or (lease.policy.focus and await self._is_spare_copy(task)):
+        elif self._place.stored_ids.get(self._id(task)) or await self._is_spare_copy(task):
             lease.finish(task)
         else:
             await self._fetch(task, requester)
@@ -95,7 +95,8 @@ class Visitor:
             self._record(task, failure.reason, status=failure.status, redirect_to=target)
 
     async def _is_spare_copy(self, task: Task) -> bool:
-        return not task.visit and await asyncio.to_thread(was_fetched, self._place.store, task.url)
+        may_be = self._lease.has_spare_copies and not task.visit
+        return may_be and await asyncio.to_thread(was_fetched, self._place.store, task.url)
 
     async def _fetch(self, task: Task, requester: Requester) -> None:
         """Redirects within the host are followed here, since some set a cookie and lead back to the same URL."""

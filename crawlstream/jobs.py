@@ -78,6 +78,10 @@ class Process(msgspec.Struct, frozen=True):
 
                 queue_refresh(store, self.out)
                 latest.reload()
+            if crawl.focusing and not self.backend.replay:
+                from crawlstream.refresh import mark_fetched
+
+                mark_fetched(store, self.out)
             feedback = Feedback(store, crawl)
             topics = analysers.topics()
             if not self.backend.replay:

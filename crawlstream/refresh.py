@@ -1,8 +1,9 @@
-"""Reads the output to find what to visit again."""
+"""Reads the output to find what to visit again, and what not to."""
 
 from typing import Any
 
 from msgspec.structs import replace
+from pyarrow.dataset import field
 
 from crawlstream.feedback import revisit_of
 from crawlstream.output import open_dataset
@@ -22,6 +23,15 @@ def queue_refresh(store: Store, out: str) -> None:
     queue_next_visits(store, crawl, out)
     store.hasten()
     description.update(store, lambda now: replace(now or crawl, refreshing=False))
+
+
+def mark_fetched(store: Store, out: str) -> None:
+    """Without the marks, a focus would queue pages that the crawl already has, and spend its limit on them."""
+    crawl = description.load(store)
+    admission, crawled = Admission(store, crawl.policy), field("depth").is_valid()
+    for batch in open_dataset(out, "fetches").to_batches(["url"], filter=crawled, batch_size=2000, use_threads=False):
+        admission.mark_fetched(batch["url"].to_pylist())
+    description.update(store, lambda now: replace(now or crawl, focusing=False))
 
 
 def queue_next_visits(store: Store, crawl: Crawl, out: str, rows: Any = None) -> int:

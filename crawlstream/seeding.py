@@ -49,6 +49,7 @@ def establish(
                 policy=settings.policy,
                 **command,
                 revisiting=settings.policy.revisit is not None,
+                focused=settings.policy.focus is not None,
                 trusted_hosts=frozenset(trusted),
                 shared=shared | wrapper | {"duplicates": msgspec.to_builtins(settings.duplicates)},
             )

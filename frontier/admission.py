@@ -116,7 +116,7 @@ class Admission:
 
 
 def was_fetched(store: Store, url: str) -> bool:
-    """Known only in a focused crawl, where a URL can be queued more than once."""
+    """Known only in a crawl that has had a focus, where a URL can be queued more than once."""
     return store.trace(host_of(url), on_occasion(key_of(url), _FETCHED))[0]
 
 

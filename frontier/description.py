@@ -40,6 +40,10 @@ class Crawl(msgspec.Struct, frozen=True, kw_only=True):
     """It has been refreshed, or made continuous."""
     refreshing: bool = False
     """A processor is yet to queue a visit to every finished URL."""
+    focused: bool = False
+    """It has had a focus, so a URL may be queued more than once."""
+    focusing: bool = False
+    """A processor is yet to mark the URLs that were fetched before the first focus."""
     unsettled: bool = False
     """The rules or the scope have changed, and the URLs that were left out are yet to be reconsidered."""
     widening: str | None = None
@@ -48,8 +52,14 @@ class Crawl(msgspec.Struct, frozen=True, kw_only=True):
     def ruled_by(self, policy: Policy, *, refresh: bool = False) -> "Crawl":
         """Turning revisits on starts each URL's chain of visits, and turning them off ends it with one more."""
         refresh = refresh or bool(policy.revisit) != bool(self.policy.revisit)
+        first_focus = policy.focus is not None and not self.focused
         return replace(
-            self, policy=policy, revisiting=self.revisiting or refresh, refreshing=self.refreshing or refresh
+            self,
+            policy=policy,
+            revisiting=self.revisiting or refresh,
+            refreshing=self.refreshing or refresh,
+            focused=self.focused or first_focus,
+            focusing=self.focusing or first_focus,
         )
 
 

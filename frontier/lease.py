@@ -70,6 +70,8 @@ class Lease:
         self.ration = Ration()
         self.is_blocked = False
         """By the operator."""
+        self.has_spare_copies = False
+        """Whether a URL may be in the queue more than once."""
         self.on_news: Callable[[], None] = lambda: None
         """Called when the next holder would need to know something, and no acknowledgement is about to say it."""
         self._token = token

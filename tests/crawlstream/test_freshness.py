@@ -188,6 +188,18 @@ def test_a_focused_crawl_spends_its_pages_on_the_topic(serve, crawl, out):
     assert sum(url.endswith("9") for url in fetched) >= 30
 
 
+def sport(request):
+    links = ["/", *(f"/{number}" for number in range(100))]
+    return html(0, links, text=f"{SPORT} {request.path}") if request.path != "/robots.txt" else None
+
+
+def test_a_focus_that_is_added_or_taken_away_fetches_nothing_twice(serve, out):
+    web = serve(respond=sport)
+    for focus, limit in (({}, 10), ({"focus": "sports"}, 60), ({}, 101)):
+        assert crawlstream.crawl(web.url(), out, delay=0, max_pages=limit, **focus).finished_urls == limit
+    assert set(web.hits().values()) == {1}
+
+
 def test_an_unknown_focus_lists_the_topics(out):
     assert_refused(
         run("crawl", "http://127.0.0.1:1/", "--out", out, "--focus", "sport"), "'sport'", "sports, technology"
