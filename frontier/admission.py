@@ -10,12 +10,13 @@ from frontier.lease import UNREACHABLE
 from frontier.policy import Policy, matches
 from frontier.retries import SHELL
 from frontier.store import Entry, Store
-from frontier.task import Task, on_occasion, pack, unpack
+from frontier.task import MAX_PRIORITY, Task, on_occasion, pack, unpack
 from frontier.urls import host_of, key_of
 
 _CACHED_SCOPE_KEYS = 100_000
 _BATCH = 2000
 _PATTERN_STEP = 2
+_REQUEUEING_HINTS = range(2, MAX_PRIORITY + 1)
 _FETCHED = "fetched"
 _SCOPE = "scope"
 
@@ -77,9 +78,9 @@ class Admission:
         for (task, host), inside in zip(hosted, self._scoped(hosted), strict=True):
             reason = None if task.errand else self.policy.refusal(task, host) if inside else _SCOPE
             key = task.key
-            if self.policy.focus and task.hint > 1 and not reason:
+            if self.policy.focus and task.hint >= _REQUEUEING_HINTS.start and not reason:
                 # A better link to a queued URL queues it again, further up. `was_fetched` keeps it to one request.
-                key = on_occasion(key, f"hint {task.hint}")
+                key = _hinted(key, task.hint)
             entries.append(Entry(host, key, pack(self._ranked(task), host), reason or ""))
         return entries
 
@@ -115,6 +116,10 @@ class Admission:
         return [not own or not known.isdisjoint(own) for own in keys]
 
 
+def _hinted(key: int, hint: int) -> int:
+    return on_occasion(key, f"hint {hint}")
+
+
 def was_fetched(store: Store, url: str) -> bool:
     """Known only in a crawl that has had a focus, where a URL can be queued more than once."""
     return store.trace(host_of(url), on_occasion(key_of(url), _FETCHED))[0]
@@ -122,9 +127,9 @@ def was_fetched(store: Store, url: str) -> bool:
 
 def trace(store: Store, url: str) -> tuple[bool, Entry | None]:
     """Whether the URL was seen, and the entry of its next visit if that is left out."""
-    host, visits = host_of(url), count(1)
-    was_seen, entry = store.trace(host, key_of(url))
-    goes_on = was_seen
+    host, key, visits = host_of(url), key_of(url), count(1)
+    was_seen, entry = store.trace(host, key)
+    goes_on = was_seen = was_seen or any(store.trace(host, _hinted(key, hint))[0] for hint in _REQUEUEING_HINTS)
     while goes_on and not entry:
         goes_on, entry = store.trace(host, Task(url, visit=next(visits)).key)
     return was_seen, entry

@@ -200,6 +200,13 @@ def test_a_focus_that_is_added_or_taken_away_fetches_nothing_twice(serve, out):
     assert set(web.hits().values()) == {1}
 
 
+def test_explain_knows_the_urls_that_a_focus_queued(serve, out):
+    web = serve(respond=sport)
+    crawlstream.crawl(web.url(), out, delay=0, max_pages=2, focus="sports")
+    assert "HTTP 200" in run("explain", out, web.url("/0")).stdout
+    assert "Queued" in run("explain", out, web.url("/1")).stdout
+
+
 def test_an_unknown_focus_lists_the_topics(out):
     assert_refused(
         run("crawl", "http://127.0.0.1:1/", "--out", out, "--focus", "sport"), "'sport'", "sports, technology"
