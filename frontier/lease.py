@@ -237,6 +237,7 @@ class Lease:
         self, task: Task, *, page: bool = False, retry: bytes = b"", retry_in: float = 0, left_out: Entry | None = None
     ) -> None:
         self._finished.append(Ack(self._started.pop(task), page, retry, retry_in, left_out))
-        if self._requests and self._wait(monotonic()) > _LONGEST_HELD_WAIT:
-            # A long wait is spent in the store, where it takes up none of the node's connections.
+        # A long wait is spent in the store, where it takes up none of the node's connections. The URLs of a dead
+        # origin need no wait, and only a lease that sees the last of them gives the origin its fresh chance.
+        if self._requests and self._wait(monotonic()) > _LONGEST_HELD_WAIT and not self.death(task.url):
             self.closing = True

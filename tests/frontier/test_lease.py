@@ -70,6 +70,16 @@ def test_the_next_holder_learns_the_crawl_delay_and_the_wait():
     assert leased(report.state).pause == 7
 
 
+def test_a_host_with_a_long_delay_that_was_given_up_on_its_last_url_gets_a_fresh_chance():
+    lease = Lease(Grant("a.test", b"", [pack(Task(URL), "a.test")], 99), "t", Policy(delay=30), 0)
+    lease.responded()
+    assert lease.fail(lease.take(), Failure("http-429", 429, retry_after=7200), URL)
+    if not lease.closing:
+        lease.report(release=False)
+        lease.renewed([], 0)
+    assert leased(lease.report(release=True).state).death(URL) is None
+
+
 def test_one_dead_port_does_not_condemn_the_host():
     lease = leased()
     for _ in range(4):
