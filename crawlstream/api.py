@@ -1,17 +1,18 @@
 """The Python API."""
 
 import asyncio
+import atexit
 import os
 import threading
 from collections import deque
 from collections.abc import AsyncGenerator, Generator, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import aclosing, closing
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypedDict, TypeVar, Unpack
 
 from crawler.recent import Recent
 from crawlstream import run, status
@@ -97,7 +98,7 @@ def crawl(urls: str | Iterable[str], out: AnyPath, **options: Unpack[Options]) -
 
 async def crawl_async(urls: str | Iterable[str], out: AnyPath, **options: Unpack[Options]) -> Status:
     """`crawl` that leaves the event loop free. Cancelling it stops the crawl cleanly."""
-    async with aclosing(_in_thread(_start(urls, out, options))) as statuses:
+    async with aclosing(_InThread(_start(urls, out, options))) as statuses:
         async for now in statuses:
             last = now
     return _checked(last)
@@ -117,7 +118,7 @@ async def aiter_pages(
 ) -> AsyncGenerator[Page, None]:
     """`iter_pages` for `async for`."""
     work = _pages_and_pauses(_start(urls, out, options, subscribed=True), os.fspath(out))
-    async with aclosing(_in_thread(work)) as pages:
+    async with aclosing(_InThread(work)) as pages:
         async for page in pages:
             if page:
                 yield page
@@ -197,48 +198,72 @@ def _checked(last: Status) -> Status:
 def _pages_and_pauses(work: run.Run, out: str) -> Generator[Page | None, None, None]:
     """Yields None whenever there is no page yet, so that a caller is never blocked for long."""
     stop = threading.Event()
+    crawling: Future[Status] = Future()
 
-    def supervise() -> Status:
-        with closing(work):
-            for now in chain([first], work):  # noqa: B007
-                if stop.is_set():
-                    break
-        return now
+    def supervise() -> None:
+        try:
+            with closing(work):
+                for now in chain([first], work):  # noqa: B007
+                    if stop.is_set():
+                        break
+            crawling.set_result(now)
+        except BaseException as error:
+            crawling.set_exception(error)
+
+    def leave() -> None:
+        stop.set()
+        feed.mark_read(position)
+        thread.join()
 
     first = next(work)
     feed = Local(out).feed()
     position = feed.subscribe()
     # A processor that is restarted publishes its uncommitted pages again.
     yielded: Recent[str, bool] = Recent(50_000)
-    with ThreadPoolExecutor(1) as thread:
-        crawling = thread.submit(supervise)
-        try:
-            while True:
-                finished = crawling.done()
-                pages = feed.read(position)
-                for position, page in pages:  # noqa: B007 - marked below, and on leaving
-                    if not yielded.get(page.id):
-                        yielded.put(page.id, True)
-                        yield page
-                if pages:
-                    feed.mark_read(position)
-                elif finished:
-                    break
-                else:
-                    stop.wait(run.TICK / 2)
-                    yield None
-        finally:
-            stop.set()
-            feed.mark_read(position)
+    # A program may end with the iterator still open, and Python would wait for any other kind of thread.
+    thread = threading.Thread(target=supervise, daemon=True)
+    thread.start()
+    atexit.register(leave)
+    try:
+        while True:
+            finished = crawling.done()
+            pages = feed.read(position)
+            for position, page in pages:  # noqa: B007 - marked below, and on leaving
+                if not yielded.get(page.id):
+                    yielded.put(page.id, True)
+                    yield page
+            if pages:
+                feed.mark_read(position)
+            elif finished:
+                break
+            else:
+                stop.wait(run.TICK / 2)
+                yield None
+    finally:
+        atexit.unregister(leave)
+        if not stop.is_set():
+            leave()
     _checked(crawling.result())
 
 
-async def _in_thread(work: Generator[T, None, None]) -> AsyncGenerator[T, None]:
-    """One thread, so that closing waits for the step that a cancellation left running."""
-    loop, thread = asyncio.get_running_loop(), ThreadPoolExecutor(1)
-    try:
-        while step := await loop.run_in_executor(thread, lambda: list(islice(work, 1))):
-            yield step[0]
-    finally:
-        await loop.run_in_executor(thread, work.close)
-        thread.shutdown()
+class _InThread(Generic[T]):
+    """One thread, so that closing waits for the step that a cancellation left running.
+
+    It is no generator, because a loop that shuts down would close it at the same time as its owner does.
+    """
+
+    def __init__(self, work: Generator[T, None, None]) -> None:
+        self._work = work
+        self._thread = ThreadPoolExecutor(1)
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> T:
+        if step := await asyncio.wrap_future(self._thread.submit(lambda: list(islice(self._work, 1)))):
+            return step[0]
+        raise StopAsyncIteration
+
+    async def aclose(self) -> None:
+        await asyncio.wrap_future(self._thread.submit(self._work.close))
+        self._thread.shutdown()

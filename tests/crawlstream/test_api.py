@@ -89,6 +89,23 @@ def test_iteration_can_be_left_and_taken_up_again(serve, out):
     assert len(first + rest) == crawlstream.read_status(out).pages == 30
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        "pages = crawlstream.iter_pages(*sys.argv[1:], delay=0.05)\nprint(next(pages).url)",
+        "pages = crawlstream.aiter_pages(*sys.argv[1:], delay=0.05)\n"
+        "async def main(): print((await anext(pages)).url)\nasyncio.run(main())",
+    ],
+    ids=["plain", "async"],
+)
+def test_a_program_that_ends_with_its_iterator_open_stops_the_crawl(serve, out, script):
+    url = serve(respond=tree(10**6)).url("/p/0")
+    command = [sys.executable, "-c", f"import asyncio, sys, crawlstream\n{script}", url, out]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (result.returncode, result.stdout, result.stderr) == (0, f"{url}\n", "")
+    assert next(crawlstream.iter_pages(url, out, delay=0.05)).url != url
+
+
 async def test_an_async_crawl_can_be_cancelled_and_resumed(serve, out):
     web = serve(respond=tree(20))
     crawling = asyncio.create_task(crawlstream.crawl_async(web.url("/p/0"), out, delay=5))
