@@ -29,8 +29,10 @@ class Discovery:
         offer, link = self._outbox.offer, Task("", at.depth + 1, at.url, priority=at.priority)
         if content.entries:
             nested = replace(link, depth=max(at.depth, 1), listing=True, hops=at.hops + 1)
-            since = datetime.now(UTC) - _RECENT
-            for hint, entries in groupby(content.entries, lambda entry: _hint(entry, since)):
+            since, policy = datetime.now(UTC) - _RECENT, self._lease.policy
+            # Only breadth first gives each URL its least depth, which matters most where depth alone ends the crawl.
+            ranked = policy.max_depth is None or policy.max_pages is not None
+            for hint, entries in groupby(content.entries, lambda entry: _hint(entry, since) if ranked else 0):
                 offer([entry.url for entry in entries], replace(nested if content.listings else link, hint=hint))
             return []
         # Listings go first, so that a feed which is also an ordinary link is known for what it is.

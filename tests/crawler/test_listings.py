@@ -104,3 +104,14 @@ def test_endless_indexes_end(serve):
     web = serve(respond=respond)
     assert "trap 127.0.0.1" in crawl(web.url("/map")).left_out
     assert web.hits().total() < 2000
+
+
+def test_a_sitemaps_priority_does_not_lengthen_a_path(serve):
+    fillers = [f"/f{number}" for number in range(200)]
+    links = {"/": [*fillers, "/a"], "/a": ["/b"], "/listed": ["/b"], "/b": ["/c"], "/c": []}
+    web = serve({path: html(path, links.get(path, [])) for path in [*links, *fillers]})
+    web.pages |= {
+        "/robots.txt": "Sitemap: /map.xml",
+        "/map.xml": typed("<urlset><url><loc>/listed</loc><priority>1</priority></url></urlset>", "text/xml"),
+    }
+    assert crawl(web.url(), max_depth=3)["/c"].depth == 3
