@@ -11,10 +11,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
-from charset_normalizer import from_bytes
-
 from crawlstream.errors import CrawlstreamError
-from stream.textfile import ENCODINGS
+from stream.textfile import encoding_of
 
 _SAMPLE_BYTES = 64 * 1024
 _SAMPLE_LINES = 100
@@ -66,10 +64,10 @@ def _lines(file: IO[bytes], name: str) -> Iterator[tuple[int, str]]:
     # The sample must end between characters: after a line, and in UTF-16 after an even number of bytes.
     start += file.readline(_SAMPLE_BYTES)
     start += file.read(len(start) % 2) if b"\0" in start else b""
-    match = from_bytes(start, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
-    if match is None or str(match).count("\0") > 1 + len(start) // 100:
+    encoding = encoding_of(start)
+    if encoding is None or start.decode(encoding).count("\0") > 1 + len(start) // 100:
         raise CrawlstreamError(f"{name} is not text in a known encoding. Save it as CSV or plain text, in UTF-8.")
-    text = io.TextIOWrapper(io.BufferedReader(_Rejoined(start, file)), match.encoding, "replace")
+    text = io.TextIOWrapper(io.BufferedReader(_Rejoined(start, file)), encoding, "replace")
     for number, line in enumerate(text, 1):
         line = line.lstrip("\ufeff").rstrip("\n\x1a\0")
         if (bare := line.lstrip()) and (bare[0] != "#" or bare[1:2] in (",", ";")):

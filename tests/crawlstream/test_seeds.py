@@ -42,6 +42,12 @@ def test_lists_are_told_from_tables(tmp_path, caplog, text, paths):
     assert not caplog.messages
 
 
+@pytest.mark.parametrize("mark", "€₹")
+def test_utf8_with_symbols_is_read_as_utf8(tmp_path, mark):
+    table = f"name,price,url\nA,{mark}5,https://de.example.org/wiki/Köln\n"
+    assert read(tmp_path, table) == ["https://de.example.org/wiki/K%C3%B6ln"]
+
+
 def test_bad_lines_are_reported_by_number_and_never_quoted(tmp_path, caplog):
     text = "a.test\nhttp://me:secret@[\n\n3.14\nhttp://me:secret@b.test/\nhttp://c.test/ http://d.test/\nftp://e.test/"
     assert read(tmp_path, text) == ["https://a.test/", "http://b.test/"]
