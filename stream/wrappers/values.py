@@ -16,7 +16,11 @@ _UNIT = r"(?:[十百千]?[万萬]?[亿億]|[十百千]?[万萬]|千(?![克米瓦
 # After a space, the small units mostly start a word: 8 百香果 is a price and a fruit.
 _OTHER_WORD = r"(?:[十百]|千(?![人次字条條]))(?![万萬亿億元円])[\u4e00-\u9fff]"
 # After a price that has its mark, so do the large ones: ¥59 万利达 is a brand, and ¥59 万起 is not.
-_BRAND_AFTER_PRICE = re.compile(r"([¥￥] ?[\d.,]{1,20}+) (?=[万萬亿億](?![元円亿億起左以上多余整人])[\u4e00-\u9fff])")
+# Nor do digits before a word continue it: ¥299 500人付款 is a price and a count.
+_END_OF_YUAN = re.compile(
+    r"([¥￥] ?[\d.,]{1,20}+) (?=\d{3}(?![元円起])[+\u4e00-\u9fff]"
+    r"|[万萬亿億](?![元円亿億起左以上多余整人])[\u4e00-\u9fff])"
+)
 _PART = r"[零〇]?\d{1,8}+(?:,\d{3}){0,2}+(?:\.\d{1,20})?+"
 _LAST_PART = rf"{_PART}(?![室房折年月日楼层期平㎡%])"
 SCALE = (
@@ -74,16 +78,29 @@ def number(text: str, decimal: Decimal | None = None) -> int | float | None:
 
 def price(text: str, decimal: Decimal | None = None) -> float | None:
     """The first number next to a currency's mark, or the first number if there is no such mark."""
-    text = text if text.isascii() else _BRAND_AFTER_PRICE.sub(r"\1; ", text[:_LONGEST])
+    text = text if text.isascii() else _END_OF_YUAN.sub(r"\1; ", text[:_LONGEST])
     matches = list(_NUMBER.finditer(text, 0, _LONGEST))
-    if len(matches) > 1:
-        marks = list(_CURRENCY.finditer(text, 0, _LONGEST))
-        after = [m for mark in marks[:1] for m in matches if 0 <= m.start() - mark.end() <= 1]
-        before = [m for mark in marks[:1] for m in matches if 0 <= mark.start() - m.end() <= 1]
-        matches = (before if marks and marks[0][0] in "元円" else after or before) or matches
+    if len(matches) > 1 and (mark := _CURRENCY.search(text, 0, _LONGEST)):
+        matches = _beside(mark, matches) or matches
     # Nobody asks for a thousandth of a euro.
     amount = _amount(matches[0], decimal or ("," if _is_euro_thousands(matches[0]) else None)) if matches else None
     return None if amount is None else float(amount)
+
+
+def _beside(mark: re.Match[str], numbers: list[re.Match[str]]) -> list[re.Match[str]]:
+    """The numbers on either side of a currency's mark, with the likelier owner of the mark first."""
+    before = [own for own in numbers if 0 <= mark.start() - own.end() <= 1]
+    after = [own for own in numbers if 0 <= own.start() - mark.end() <= 1]
+    if mark[0] in "元円":
+        return before
+    if mark[0].endswith((*"$¥￥£₹₩฿", "Rs", "Rs.")):
+        return after + before
+
+    # The other marks may stand on either side: 19,99 € 29,99 €, but 2 €19.99 and 2 EUR 19.99.
+    def doubt(own: re.Match[str]) -> tuple[bool, bool]:
+        return own.end() != mark.start() and own.start() != mark.end(), not re.search(r"[.,]\d\d$", own["digits"])
+
+    return sorted(before + after, key=doubt)
 
 
 def _is_euro_thousands(match: re.Match[str]) -> bool:
