@@ -43,6 +43,9 @@ def text_of(node: LexborNode, between_blocks: str = " ") -> str:
                 if tag in BLOCKS:
                     parts.append(between_blocks)
                     pending.append(None)
+                elif tag == "sup" and parts and parts[-1][-1:].isdigit() and child.text()[:1].isdigit():
+                    # Run together, a number and its raised cents, exponent or footnote would read as another number.
+                    parts.append("^")
                 following = child.first_child
             child = following
     return " ".join("".join(parts).split())

@@ -37,6 +37,7 @@ NUMBER = (
 )
 _NUMBER = re.compile(NUMBER)
 _CURRENCY = re.compile(CURRENCY)
+_RAISED_CENTS = re.compile(r"\^(\d\d)(?!\d)")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{2,3}(?=[.,]))*[.,]\d{3}")
 _LETTERS = {"k": 10**3, "K": 10**3, "M": 10**6}
 _UNITS = {"亿": 10**8, "万": 10**4, "千": 10**3, "百": 100, "十": 10}
@@ -79,11 +80,15 @@ def number(text: str, decimal: Decimal | None = None) -> int | float | None:
 def price(text: str, decimal: Decimal | None = None) -> float | None:
     """The first number next to a currency's mark, or the first number if there is no such mark."""
     text = text if text.isascii() else _END_OF_YUAN.sub(r"\1; ", text[:_LONGEST])
-    matches = list(_NUMBER.finditer(text, 0, _LONGEST))
+    matches = [own for own in _NUMBER.finditer(text, 0, _LONGEST) if not text.endswith("^", 0, own.start())]
     if len(matches) > 1 and (mark := _CURRENCY.search(text, 0, _LONGEST)):
         matches = _beside(mark, matches) or matches
+    if not matches:
+        return None
     # Nobody asks for a thousandth of a euro.
-    amount = _amount(matches[0], decimal or ("," if _is_euro_thousands(matches[0]) else None)) if matches else None
+    amount = _amount(matches[0], decimal or ("," if _is_euro_thousands(matches[0]) else None))
+    if isinstance(amount, int) and (cents := _RAISED_CENTS.match(text, matches[0].end())):
+        return float(f"{amount}.{cents[1]}")
     return None if amount is None else float(amount)
 
 

@@ -79,8 +79,8 @@ def _wrapping_cost(node: Node) -> float:
 
 
 def _squeezed(text: str) -> str:
-    """People copy text with other spaces than the page has."""
-    return "".join(text.split())
+    """People copy text with other spaces than the page has, and without our mark for raised digits."""
+    return "".join(text.replace("^", "").split())
 
 
 def _cuts(whole: str, part: str) -> Iterator[Field]:

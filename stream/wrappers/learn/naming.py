@@ -14,7 +14,7 @@ from stream.wrappers.learn.slots import Slot
 from stream.wrappers.learn.tree import HEADINGS, LOOKS, Node
 from stream.wrappers.spec import RESERVED, Field
 
-_AMOUNT = rf"[\d.,' ]+{parsers.SCALE}?"
+_AMOUNT = rf"[\d.,'^ ]+{parsers.SCALE}?"
 _PRICE = re.compile(
     rf"(?:(?:US|From|from) ?)?(?:{parsers.CURRENCY}) ?{_AMOUNT}(?: ?[A-Z]{{3}})?|{_AMOUNT} ?(?:{parsers.CURRENCY})"
 )

@@ -69,6 +69,11 @@ def test_examples_from_a_listing_give_every_record(layout):
     assert apply(learn([sample(listing(items, layout))], examples), listing(unseen, layout)) == only(unseen, *examples)
 
 
+def test_a_price_with_raised_cents_may_be_given_as_a_browser_copies_it():
+    rule = learn([sample("<h1>Tea</h1><p class=price>$19<sup>95</sup></p>")], {"price": ["$1995"]})
+    assert apply(rule, "<h1>Rice</h1><p class=price>$7<sup>50</sup></p>") == [{"price": 7.5}]
+
+
 def test_two_values_of_one_record_teach_a_list():
     items = goods(8)
     rule = learn([sample(product(items[2]))], {"tags": items[2]["tags"][:2]})

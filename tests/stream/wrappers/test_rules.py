@@ -212,6 +212,14 @@ def test_chinese_units(text, expected):
     assert values.number(f"共 {text}") == values.price(text) == expected
 
 
+def test_raised_digits_do_not_join_the_number_before_them():
+    rules = '[r.fields]\nprice = { css = "p", type = "price" }\nsold = { css = "i", type = "number" }'
+    html = "<p><sup>$</sup><b>1,219</b><sup>95</sup></p><i>120<sup>1</sup></i>"
+    assert apply(rules, html) == [{"price": 1219.95, "sold": 120}]
+    assert values.price("1.219^95 €", ",") == 1219.95
+    assert naming.typed(Field(), ["$19^95", "$7^00"])[0].type == "price"
+
+
 def test_a_brand_after_a_price_is_no_unit():
     assert values.price("¥59 万利达音箱") == values.price("￥59.00 亿滋饼干") == 59
     assert values.price("¥59 万") == values.price("¥59 万起") == values.number("59 万粉丝") == 590_000
