@@ -52,14 +52,16 @@ _MONTH = (
 )
 _YEAR, _DAY = r"(?P<y>[12]\d{3})(?!\d)", r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
 _TIME = (
-    r"(?:(?:T|,? ?(?:at |- )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?(?: ?(?P<half>[ap])\.?m\b\.?)?)?"
+    r"(?: ?[(（]?(?:星期|[周週])[一二三四五六日天][)）]?)?"
+    r"(?:(?:T|,? ?(?:at |[-|] )?)(?:(?P<period>凌晨|早上|[上中下]午|晚上) ?)?"
+    r"(?P<hour>\d\d?)[:：时時点點](?P<minute>\d\d)(?:[:：分](?P<second>\d\d))?(?: ?(?P<half>[ap])\.?m\b\.?)?)?"
 )
 _DATES = [
     re.compile(form + _TIME, re.IGNORECASE)
     for form in (
         rf"(?<!\d){_YEAR} ?[-/.年] ?(?P<m>\d\d?) ?[-/.月] ?(?P<d>\d\d?)(?: ?[日号])?",
         rf"(?<!\d){_DAY}\.?[ -](?:of )?{_MONTH},?[ -]{_YEAR}",
-        rf"{_MONTH} {_DAY},? {_YEAR}",
+        rf"{_MONTH} {_DAY}(?:, ?| ){_YEAR}",
         rf"(?<!\d)(?P<a>\d\d?)(?P<mark>[-/.]) ?(?P<b>\d\d?)[-/.] ?{_YEAR}",
     )
 ]
@@ -176,6 +178,10 @@ def date(text: str, order: Order | None = None) -> str | None:
     hour = int(match["hour"] or 0)
     if match["half"]:
         hour = hour % 12 + (12 if match["half"] in "pP" else 0)
+    elif match["period"] in ("凌晨", "上午"):
+        hour %= 12
+    elif match["period"] in ("中午", "下午", "晚上") and hour < (6 if match["period"] == "中午" else 12):
+        hour += 12
     try:
         month_number = int(month) if month.isdecimal() else _MONTHS.index(month[:3].lower()) + 1
         time = hour, int(match["minute"] or 0), int(match["second"] or 0)
