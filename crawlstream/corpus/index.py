@@ -34,6 +34,8 @@ SELECT number, id, url, title, -bm25(words, 3, 1) AS score FROM words CROSS JOIN
 WHERE words MATCH ? ORDER BY score DESC, url LIMIT ?
 """
 _WAIT_SECONDS = 3600
+_WIDE_WORD = re.compile("[０-９Ａ-Ｚａ-ｚ][０-９Ａ-Ｚａ-ｚ．0-9A-Za-z]*")
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 HAN = re.compile("[\u3400-\u9fff]")
 
 
@@ -82,6 +84,11 @@ def terms_of(tokens: Iterable[str]) -> str:
     return " ".join(map(_with_parts, simplified(line).split())) if HAN.search(line) else line
 
 
+def narrowed(text: str) -> str:
+    """With plain letters and digits for full-width ones, and of the same length."""
+    return _WIDE_WORD.sub(lambda word: word[0].translate(_NARROW), text)
+
+
 @lru_cache(2**16)
 def _with_parts(word: str) -> str:
     """北京 should find 北京大学, and a query may be cut otherwise than the page was."""
@@ -127,7 +134,10 @@ def _catch_up(database: sqlite3.Connection, corpus: AnyPath, files: str) -> None
                 "INSERT INTO pages VALUES (NULL, :id, :content_hash, :url, :title)", row
             ).lastrowid
             database.execute("INSERT INTO texts VALUES (?, ?)", [number, compress((row["text"] or "").encode())])
-            title, body = terms_of(segmenter.tokens(row["title"] or "", row["language"])), terms_of(row["tokens"] or ())
+            title = terms_of(segmenter.tokens(narrowed(row["title"] or ""), row["language"]))
+            # jieba cuts full-width words such as ＬＧ into single letters, which no query would match.
+            wide = segmenter.tokens(narrowed(" ".join(_WIDE_WORD.findall(row["text"] or ""))), None)
+            body = terms_of([*(row["tokens"] or ()), *wide])
             database.execute("INSERT INTO words (rowid, heading, body) VALUES (?, ?, ?)", [number, title, body])
     database.execute("DELETE FROM state")
     database.execute("INSERT INTO state VALUES (?, ?)", [files, entries + len(new)])

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 
 import msgspec
 
-from crawlstream.corpus.index import HAN, Index, open_index, terms_of
+from crawlstream.corpus.index import HAN, Index, narrowed, open_index, terms_of
 from crawlstream.corpus.places import AnyPath
 from crawlstream.errors import CrawlstreamError, explained
 from stream.segment import Segmenter, simplified
@@ -69,7 +69,7 @@ def like(index: Index, tokens: list[str], url: str, limit: int) -> list[Hit]:
 
 def _tokens(text: str) -> list[str]:
     """Of a text too short for its language to be told."""
-    return Segmenter().tokens(text, "ja" if re.search("[\u3041-\u30fa]", text) else None)
+    return Segmenter().tokens(narrowed(text), "ja" if re.search("[\u3041-\u30fa]", text) else None)
 
 
 def _distinctive(index: Index, counts: Counter[str], most: int) -> dict[str, float]:
@@ -96,7 +96,7 @@ def _snippet(text: str, terms: Mapping[str, float]) -> str:
     stems = [t[: max(4, len(t) - 3)] if t.isascii() and t.isalpha() else t for t in terms]
     forms = [re.escape(stem) if HAN.match(stem) else f"(?<![a-z]){re.escape(stem)}" for stem in stems]
     weights = [max(idf, 0.01) for idf in terms.values()]
-    matches = re.finditer("|".join(f"({form})" for form in forms), simplified(text), re.IGNORECASE)
+    matches = re.finditer("|".join(f"({form})" for form in forms), simplified(narrowed(text)), re.IGNORECASE)
     places = [(m.start(), (m.lastindex or 1) - 1) for m, _ in zip(matches, range(_SNIPPET_MATCHES), strict=False)]
 
     def worth(start: int) -> float:

@@ -41,6 +41,12 @@ def test_part_of_a_chinese_word_and_traditional_text_are_found(news):
     assert [hit.snippet for hit in corpus.search(news, "台风")] == ["颱風今天登陸，學校停課。"]
 
 
+@pytest.mark.parametrize("query", ["LG", "ＬＧ", "2012", "２０１２年"])
+def test_full_width_letters_and_digits_match_plain_ones(news, query):
+    write(news, [page("wide", "三星和ＬＧ的电视在２０１２年上市。"), page("plain", "海尔和LG的冰箱在2012年降价。")])
+    assert sorted(paths(corpus.search(news, query, limit=2))) == ["plain", "wide"]
+
+
 def test_query_syntax_is_plain_text(news):
     write(news, [page("a", "我们用 C++ 编写程序")])
     assert paths(corpus.search(news, '"medlar* NEAR( -编写 body:')) == ["a"]
