@@ -128,7 +128,7 @@ class _Writer:
         """Each box's context, and for the first block of each data table its box, its end and its rows."""
         contexts = [_Context()]
         tables = {}
-        terms: dict[int, _Context] = {}  # each definition list's latest term
+        terms: dict[int, _Context] = {}  # each list's latest item or term
         kept_before = [0, *accumulate(self.keep)]
         for box, (tag, parent, _, first, last, node) in enumerate(self.layout.boxes[1:], 1):
             context = contexts[parent]
@@ -141,6 +141,11 @@ class _Writer:
                     terms[parent] = context
                 elif tag == "dd":
                     context = terms.get(parent, context)
+                elif tag == "li":
+                    context = terms[parent] = _enter(context, tag, node, box)
+                elif tag in ("ul", "ol"):
+                    # Editors often put a sublist after its item instead of inside it.
+                    context = _enter(terms.get(parent, context), tag, node, box)
                 elif tag != "table":
                     context = _enter(context, tag, node, box)
                 elif rows := grid(self.layout, box):

@@ -26,6 +26,7 @@ def written(html: str) -> tuple[str, str, list[str]]:
         ("<p>a<p>\u200d<p>b", "a\n\nb"),
         ("<p>a<br>b<br><br>c</p>", "a  \nb\n\nc"),
         ("<ul><li>a<ol start=1><li>b<li>c</ol><li>d</ul>", "- a\n  1. b\n  2. c\n- d"),
+        ("<ol><li>a</li><ul><li>b<li>c</ul><li>d</ol>", "1. a\n   - b\n   - c\n\n2. d"),
         ("<ol start=9><li><p>a<p>b<li>c</ol>", "9. a\n\n   b\n10. c"),
         ("<blockquote><p>a<p>b</blockquote>", "> a\n>\n> b"),
         ('<pre><code class="language-py">if a:\n  b = "```"</code></pre>', '````py\nif a:\n  b = "```"\n````'),
