@@ -21,6 +21,9 @@ _END_OF_YUAN = re.compile(
     r"([¥￥] ?[\d.,]{1,20}+) (?=\d{3}(?![元円起])[+\u4e00-\u9fff]"
     r"|[万萬亿億](?![元円亿億起左以上多余整人])[\u4e00-\u9fff])"
 )
+# Those who put $ or £ first group with commas, so $12 100 sold is a price and a count too.
+_END_OF_DOLLARS = re.compile(r"([$£][\d.,]{1,20}+) (?=\d{3}\+? (?![A-Z]{3}\b)[A-Za-z]{3})")
+_WIDE_POINT = re.compile(r"(?<=\d)．(?=\d)")
 _PART = r"[零〇]?\d{1,8}+(?:,\d{3}){0,2}+(?:\.\d{1,20})?+"
 _LAST_PART = rf"{_PART}(?![室房折年月日楼层期平㎡%])"
 SCALE = (
@@ -33,13 +36,13 @@ NUMBER = (
     r"(?P<sign>(?<![\w.])[-−](?:[A-Z]{0,2}\$|[¥￥€£₹₩₽₺₫฿])?)?"
     r"(?P<digits>\d{1,3}(?:[ '’]\d{3}(?!\d)){1,6}(?:[.,]\d{1,20})?"
     r"|\d{1,40}(?:[.,]\d{1,20}){0,8}|(?<![\w.])\.\d{1,20})"
-    rf"(?:(?P<scale>{SCALE})|(?P<letter>[kKM])\b)?"
+    rf"(?:(?P<scale>{SCALE})|(?P<letter>[kKM]|bn| ?(?i:[mb]illion))\b)?"
 )
 _NUMBER = re.compile(NUMBER)
 _CURRENCY = re.compile(CURRENCY)
 _RAISED_CENTS = re.compile(r"\^(\d\d)(?!\d)")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{2,3}(?=[.,]))*[.,]\d{3}")
-_LETTERS = {"k": 10**3, "K": 10**3, "M": 10**6}
+_LETTERS = {"k": 10**3, "m": 10**6, "b": 10**9}
 _UNITS = {"亿": 10**8, "万": 10**4, "千": 10**3, "百": 100, "十": 10}
 _PLAIN = str.maketrans("萬億零〇", "万亿00", " ,")
 _LONGEST = 2000
@@ -75,15 +78,16 @@ def number(text: str, decimal: Decimal | None = None) -> int | float | None:
     """The first number."""
     if len(text) < 16 and text.isdecimal():
         return int(text)
-    match = _NUMBER.search(text, 0, _LONGEST)
+    match = _NUMBER.search(_WIDE_POINT.sub(".", text[:_LONGEST]))
     return _amount(match, decimal) if match else None
 
 
 def price(text: str, decimal: Decimal | None = None) -> float | None:
     """The first number next to a currency's mark, or the first number if there is no such mark."""
-    text = text if text.isascii() else _END_OF_YUAN.sub(r"\1; ", text[:_LONGEST])
-    matches = [own for own in _NUMBER.finditer(text, 0, _LONGEST) if not text.endswith("^", 0, own.start())]
-    if len(matches) > 1 and (mark := _CURRENCY.search(text, 0, _LONGEST)):
+    text = _END_OF_DOLLARS.sub(r"\1; ", text[:_LONGEST])
+    text = text if text.isascii() else _END_OF_YUAN.sub(r"\1; ", _WIDE_POINT.sub(".", text))
+    matches = [own for own in _NUMBER.finditer(text) if not text.endswith("^", 0, own.start())]
+    if len(matches) > 1 and (mark := _CURRENCY.search(text)):
         matches = _beside(mark, matches) or matches
     if not matches:
         return None
@@ -125,7 +129,8 @@ def _amount(match: re.Match[str], decimal: Decimal | None) -> int | float | None
     if not match["scale"] and not match["letter"] and (fraction or len(plain) < 19):
         return sign * (float(f"{plain}.{fraction}") if fraction else int(plain))
     first = Fraction(int(plain + fraction), 10 ** len(fraction))
-    amount = sign * _with_units((match["scale"] or "").translate(_PLAIN), first) * _LETTERS.get(match["letter"], 1)
+    factor = _LETTERS[match["letter"].lstrip()[0].lower()] if match["letter"] else 1
+    amount = sign * _with_units((match["scale"] or "").translate(_PLAIN), first) * factor
     return int(amount) if amount.denominator == 1 and abs(amount) < 2**63 else float(amount)
 
 
