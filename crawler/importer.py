@@ -1,5 +1,6 @@
 """Turns saved pages into the records that a fetcher would have made of them."""
 
+import os
 from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 from mimetypes import guess_type
@@ -44,7 +45,7 @@ def read(file: Path, crawl: str, settings: FetchSettings) -> Iterator[Fetched]:
     kind = "text/html" if file.suffix.lower() in _HTML_SUFFIXES else guess_type(file.name)[0]
     too_large = status.st_size > settings.max_bytes
     response = Response(
-        file.absolute().as_uri(),
+        Path(os.path.normpath(file.absolute())).as_uri(),
         200,
         {"content-type": kind} if kind else {},
         b"" if too_large else file.read_bytes(),

@@ -84,3 +84,10 @@ def test_each_capture_of_another_tool_is_a_page_or_has_a_reason(tmp_path, kind, 
         f"WARC/1.0\r\n{fields}\r\nContent-Length: {len(block)}\r\n\r\n{block}\r\n\r\n".encode()
     )
     assert [record.outcome for record in importer.read(file, "default", FetchSettings())] == [outcome]
+
+
+def test_a_saved_page_has_one_address_however_its_path_is_typed(tmp_path):
+    (tmp_path / "other").mkdir()
+    (file := tmp_path / "a.html").write_text(html(0))
+    (record,) = importer.read(tmp_path / "other/../a.html", "default", FetchSettings())
+    assert record.url == file.as_uri()
