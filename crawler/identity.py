@@ -18,14 +18,16 @@ _SESSION_NAME = re.compile(r"sess|sid\b|token|auth|jwt", re.IGNORECASE)
 class Identity:
     def __init__(self, access: Access | None = None) -> None:
         self.access = access
+        self.has_credentials = bool(access and (access.login or access.jar or access.secret_headers))
+        """Of the kinds that requests carry. What a browser step types comes only after the page is fetched."""
         self.mask: Mask | None = None
-        """Only a host that is given credentials has one."""
+        """Only a host that is given secrets has one."""
         self.is_logging_in = False
         self._cookies = Cookies()
         self._unloaded = list(access.jar) if access else []
         self._session_cookies: set[str] = set()
         self._has_warned = False
-        if access and (access.login or access.jar or access.secret_headers):
+        if access and (self.has_credentials or access.secrets):
             self.mask = Mask()
             for name, value in access.secrets.items():
                 self.mask.add(name, value)

@@ -47,7 +47,7 @@ class Site(msgspec.Struct):
     @classmethod
     def of(cls, host: str, access: Access | None) -> "Site":
         identity = Identity(access)
-        return cls(identity, Account(host, identity) if identity.mask else None)
+        return cls(identity, Account(host, identity) if identity.has_credentials else None)
 
 
 class Workplace(msgspec.Struct, frozen=True):

@@ -161,3 +161,13 @@ def test_a_missing_browser_is_reported_before_any_request(serve, out, chromium_p
 )
 def test_shells_are_told_from_short_pages(page, expected):
     assert is_shell(page, 0) is expected
+
+
+def test_a_secret_that_a_step_types_is_not_stored(serve, render, monkeypatch):
+    monkeypatch.setenv("SECRET", "hush-hush-77")
+    form = """<p>Please give the word that opens this page.</p><input type=password
+        oninput="this.setAttribute('value', this.value); document.body.append('Welcome')">"""
+    steps = [{"type": "input", "text": "${SECRET}"}]
+    stored = render(serve({"/": form}).url(), hosts={"127.0.0.1": {"steps": steps}}).text("/")
+    assert "Welcome</body>" in stored
+    assert "hush" not in stored
