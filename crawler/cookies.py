@@ -10,6 +10,7 @@ from yarl import URL
 _MAX_COOKIES = 100
 _MAX_COOKIE_LENGTH = 4096
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_DOMAIN = re.compile(r";\s*+domain\s*+=[^;]*+", re.IGNORECASE)
 
 
 class Cookies:
@@ -29,6 +30,8 @@ class Cookies:
         # The client sends headers as UTF-8, and refuses one with a control character.
         lines = set_cookie.encode("latin-1").decode(errors="ignore").split("\n")[:_MAX_COOKIES]
         usable = [line for line in lines if len(line) <= _MAX_COOKIE_LENGTH and not _CONTROL.search(line)]
+        # The jar refuses a domain that is written with capitals.
+        usable = [_DOMAIN.sub(lambda domain: domain[0].lower(), line) for line in usable]
         if len(self._jar) > _MAX_COOKIES:
             # A new jar, since the old one keeps a slot for every path. A session is an early, site-wide cookie.
             kept = [(cookie.key, cookie) for cookie in self._jar if cookie["path"] == "/"][: _MAX_COOKIES // 2]

@@ -35,6 +35,9 @@ def read(path: Path, host: str) -> tuple[str, ...]:
         if _CONTROL.search(name + value):
             raise CrawlstreamError(f"{path}, line {number} has a control character in its cookie. Export it again.")
         cookie = f"{name}={value}; Path={folder}{'; Secure' if secure.upper() == 'TRUE' else ''}"
+        if host != bare:
+            # As the host's own, it would hide the one that the site sends to renew it.
+            cookie += f"; Domain={bare}"
         # Headers are held as Latin-1.
         cookies.append(cookie.encode().decode("latin-1"))
     if not cookies:

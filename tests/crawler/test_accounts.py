@@ -232,3 +232,12 @@ def test_logout_urls_are_recognised():
     exits = ["/logout", "/users/sign_out", "/?action=logout", "/LogOff.aspx"]
     others = ["/blogout", "/logout-explained", "/catalog/outdoor"]
     assert [path for path in exits + others if is_logout(f"http://logout.test{path}")] == exits
+
+
+@pytest.mark.parametrize("domain", [".site.test", "Site.test"])
+def test_a_site_can_renew_a_cookie_of_its_whole_domain(serve, tmp_path, domain):
+    (tmp_path / "cookies.txt").write_text(".site.test\tTRUE\t/\tFALSE\t0\tsession\told")
+    home = Reply(html(0, ["/a"]), headers={"Set-Cookie": f"session=New; Domain={domain}; Path=/"})
+    web, host = serve({"/": home, "/a": html(1)}), "www.site.test"
+    crawl(web.url("/", host), names={host: "127.0.0.1"}, cookies=tmp_path / "cookies.txt")
+    assert [sent(web, "cookie", host)[path] for path in ("/", "/a")] == ["session=old", "session=New"]
