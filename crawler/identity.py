@@ -13,6 +13,8 @@ log = logging.getLogger(__name__)
 
 _TOKEN_COOKIE = re.compile(r'^\s*+([^=;\s]++)\s*+=\s*+"?(?!/|http|%2F)([^;"\s]{12,})', re.MULTILINE)
 _SESSION_NAME = re.compile(r"sess|sid\b|token|auth|jwt", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"pass|pw|key|secret", re.IGNORECASE)
+_WORDS = re.compile(r"(?:[A-Za-z][a-z]{1,15}+(?:[-_/.+]|\Z))++")
 
 
 class Identity:
@@ -81,7 +83,9 @@ class Identity:
         if self.mask is None:
             return
         for name, value in _TOKEN_COOKIE.findall(set_cookie):
-            is_new = (surely or _SESSION_NAME.search(name)) and len(self._session_cookies) < 30
+            # A browser also keeps preferences, and masking those would take ordinary words out of every page.
+            may_be_secret = _SECRET_NAME.search(name) or not _WORDS.fullmatch(value)
+            is_new = ((surely and may_be_secret) or _SESSION_NAME.search(name)) and len(self._session_cookies) < 30
             if is_new or name in self._session_cookies:
                 self._session_cookies.add(name)
                 self.mask.add(f"cookie {name}", value)

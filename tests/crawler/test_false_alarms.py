@@ -36,3 +36,18 @@ def test_pages_that_only_look_a_little_like_blocks():
     assert not blocks.is_blocking_error(Response("http://a/", 403, {}, members_only))
     assert blocks.is_blocking_error(Response("http://a/", 403, {}, b'<div class="g-recaptcha"></div>'))
     assert not blocks.is_block(Response("http://a/", 200, {}), "<title>Security check-in times</title>", 0)
+
+
+def text_with_cookies(serve, tmp_path, cookies, page):
+    lines = [f"127.0.0.1\tFALSE\t/\tFALSE\t0\t{name}\t{value}" for name, value in cookies.items()]
+    (tmp_path / "cookies.txt").write_text("\n".join(lines))
+    return crawl(serve({"/": page}).url(), cookies=tmp_path / "cookies.txt").text("/")
+
+
+def test_cookies_that_hold_preferences_are_no_secrets(serve, tmp_path):
+    preferences = {"tab": "documentation", "tz": "America/New_York", "project": "machine-learning"}
+    secrets = {"session": "hushhushhush", "password": "hush-hush-hush", "u": "hush4Xk29fQz81"}
+    page = html(0, text=" ".join((preferences | secrets).values()))
+    stored = text_with_cookies(serve, tmp_path, preferences | secrets, page)
+    assert " ".join(preferences.values()) in stored
+    assert "hush" not in stored
