@@ -11,6 +11,7 @@ from frontier.urls import host_of, origin_of
 
 log = logging.getLogger(__name__)
 
+_MAX_SITE_SESSIONS = 30
 _TOKEN_COOKIE = re.compile(r'^\s*+([^=;\s]++)\s*+=\s*+"?(?!/|http|%2F)([^;"\s]{12,})', re.MULTILINE)
 _SESSION_NAME = re.compile(r"sess|sid\b|token|auth|jwt", re.IGNORECASE)
 _SECRET_NAME = re.compile(r"pass|pw|key|secret", re.IGNORECASE)
@@ -28,6 +29,7 @@ class Identity:
         self._cookies = Cookies()
         self._unloaded = list(access.jar) if access else []
         self._session_cookies: set[str] = set()
+        self._room = len(self._unloaded) + _MAX_SITE_SESSIONS
         self._has_warned = False
         if access and (self.has_credentials or access.secrets):
             self.mask = Mask()
@@ -85,7 +87,9 @@ class Identity:
         for name, value in _TOKEN_COOKIE.findall(set_cookie):
             # A browser also keeps preferences, and masking those would take ordinary words out of every page.
             may_be_secret = _SECRET_NAME.search(name) or not _WORDS.fullmatch(value)
-            is_new = ((surely and may_be_secret) or _SESSION_NAME.search(name)) and len(self._session_cookies) < 30
+            is_new = ((surely and may_be_secret) or _SESSION_NAME.search(name)) and len(
+                self._session_cookies
+            ) < self._room
             if is_new or name in self._session_cookies:
                 self._session_cookies.add(name)
                 self.mask.add(f"cookie {name}", value)

@@ -51,3 +51,9 @@ def test_cookies_that_hold_preferences_are_no_secrets(serve, tmp_path):
     stored = text_with_cookies(serve, tmp_path, preferences | secrets, page)
     assert " ".join(preferences.values()) in stored
     assert "hush" not in stored
+
+
+def test_sessions_are_hidden_among_many_other_cookies(serve, tmp_path):
+    cookies = {f"_ga_{number}": f"GS1.1.1700000000.{number}" for number in range(40)} | {"sid": "hush-1234567890"}
+    page = Reply(html(0, text="hush-1234567890 hush-0987654321"), headers={"Set-Cookie": "token=hush-0987654321"})
+    assert "hush" not in text_with_cookies(serve, tmp_path, cookies, page)
