@@ -11,7 +11,6 @@ from playwright.async_api import TimeoutError as StepTimeout
 
 from crawler.access import BrowserStep
 from crawler.browser import Browser
-from crawler.forms import text_of
 from crawler.identity import Identity
 from crawler.parts import Cache, Parts
 from crawler.requester import Network, Requester
@@ -19,6 +18,7 @@ from crawler.response import Response
 from crawler.robots import Robots
 from frontier.retries import RENDER_FAILED, Failure, url_has_tries_left
 from frontier.urls import host_of
+from stream.decode import decode
 
 log = logging.getLogger(__name__)
 
@@ -53,9 +53,9 @@ class Renderer:
         """A script that moves on to another address makes the result a redirect."""
         settings, access, plain = self._network.settings, identity.access, response.unmasked or response
         parts = Parts(response.url, rules, requester, identity, self._network, self._cache)
-        tab = _Tab(plain, parts, settings.timeout)
         user_agent = (access and access.headers.get("User-Agent")) or settings.user_agent
         try:
+            tab = _Tab(plain, parts, settings.timeout)
             async with self._browser.context(user_agent) as context:
                 try:
                     async with asyncio.timeout(settings.timeout):
@@ -82,6 +82,7 @@ class _Tab:
         self.moved_to: str | None = None
         self.is_empty = True
         self._plain: Response | None = plain
+        self._encoding, self._text = decode(plain.body, plain.content_type, plain.url)
         self._url = plain.url
         self._parts = parts
         self._seconds = seconds
@@ -141,8 +142,11 @@ class _Tab:
         headers = {name: response.headers[name].rpartition("\n")[2] for name in _PASSED_ON if name in response.headers}
         if request.is_navigation_request():
             headers["content-type"] = "text/html; charset=utf-8"
-            return await route.fulfill(status=200, headers=headers, body=text_of(response))
-        return await route.fulfill(status=response.status, headers=headers, body=response.body)
+            return await route.fulfill(status=200, headers=headers, body=self._text)
+        content = response.body
+        if request.resource_type in _STATIC and "charset" not in headers.get("content-type", "").lower():
+            content = _as_utf8(content, self._encoding)
+        return await route.fulfill(status=response.status, headers=headers, body=content)
 
     async def _settle(self, page: Page) -> None:
         """Waits until nothing is being fetched and the page has stopped changing."""
@@ -173,6 +177,16 @@ class _Tab:
                 raise
             selector = step.click or step.type or step.wait
             log.warning("A step for %s was skipped: %r is not a selector.", host_of(self._url), selector)
+
+
+def _as_utf8(part: bytes, encoding_of_page: str) -> bytes:
+    """A part inherits its page's encoding, and the browser is given every page as UTF-8."""
+    try:
+        part.decode()
+    except UnicodeDecodeError:
+        with suppress(UnicodeDecodeError):
+            return part.decode(encoding_of_page).encode()
+    return part
 
 
 async def _act(page: Page, step: BrowserStep, seconds_left: float, patience_ms: float) -> bool:

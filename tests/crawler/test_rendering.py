@@ -171,3 +171,11 @@ def test_a_secret_that_a_step_types_is_not_stored(serve, render, monkeypatch):
     stored = render(serve({"/": form}).url(), hosts={"127.0.0.1": {"steps": steps}}).text("/")
     assert "Welcome</body>" in stored
     assert "hush" not in stored
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "utf-8"])
+def test_a_script_that_names_no_encoding_may_have_its_pages(serve, render, encoding):
+    news = "今天北京天气晴朗市民纷纷出游" * 4
+    shell = "<meta charset=gbk><title>新闻</title><div id=app></div><script src=/app.js></script>"
+    web = serve({"/": Reply(shell.encode("gbk")), "/app.js": script(f"app.append('{news}')".encode(encoding))})
+    assert news in render(web.url()).text("/")
