@@ -22,6 +22,8 @@ _MAX_FORM_TAGS = 1000
 _MAX_FORM_LENGTH = 2**18
 """Only forms are parsed, and only small ones, because a crafted page makes the parser's work quadratic."""
 _LITTLE_TEXT = 600
+_DENSE = re.compile(r"[\u3040-\u9fff\uac00-\ud7a3]")
+"""Chinese, Japanese and Korean characters count twice, since 600 of them make a whole article."""
 
 
 class Form(msgspec.Struct, frozen=True):
@@ -58,7 +60,8 @@ def is_login_page(response: Response) -> bool:
     """Whether it asks for a password and has little else to say."""
     if (page := _page_with_password(response)) is None or not _asks_for_one_password(page[1]):
         return False
-    return len("".join(visible_text(_FURNITURE.sub("", page[1])).split())) < _LITTLE_TEXT
+    letters = "".join(visible_text(_FURNITURE.sub("", page[1])).split())[:_LITTLE_TEXT]
+    return len(letters) + len(_DENSE.findall(letters)) < _LITTLE_TEXT
 
 
 def text_of(response: Response) -> str:

@@ -219,10 +219,20 @@ def test_a_password_is_not_sent_to_another_host(serve, caplog):
         (FORM, True),
         (f"<nav>{prose(0, 200)}</nav>{FORM}", True),
         (f"<p>{prose(0, 200)}</p>{FORM}", False),
+        (f"<p>{'今天北京天气晴朗市民纷纷出游' * 25}</p>{FORM}", False),
+        (f"<p>请输入您的用户名和密码</p>{FORM}", True),
         (f"<script>let form = '{FORM}'</script>", False),
         (f"{FORM}<input type=password name=again>", False),
     ],
-    ids=["bare", "with a menu", "beside an article", "in a script", "registration"],
+    ids=[
+        "bare",
+        "with a menu",
+        "beside an article",
+        "beside Chinese news",
+        "in Chinese",
+        "in a script",
+        "registration",
+    ],
 )
 def test_login_pages_are_recognised(page, expected):
     assert forms.is_login_page(Response("http://a.test/", 200, {}, page.encode())) is expected
