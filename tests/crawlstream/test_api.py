@@ -102,8 +102,10 @@ def test_a_program_that_ends_with_its_iterator_open_stops_the_crawl(serve, out, 
     url = serve(respond=tree(10**6)).url("/p/0")
     command = [sys.executable, "-c", f"import asyncio, sys, crawlstream\n{script}", url, out]
     result = subprocess.run(command, capture_output=True, text=True, timeout=60)
-    assert (result.returncode, result.stdout, result.stderr) == (0, f"{url}\n", "")
-    assert next(crawlstream.iter_pages(url, out, delay=0.05)).url != url
+    assert (result.returncode, result.stderr) == (0, "")
+    # With several processors, any page may come first.
+    (first,) = result.stdout.split()
+    assert next(crawlstream.iter_pages(url, out, delay=0.05)).url != first
 
 
 async def test_an_async_crawl_can_be_cancelled_and_resumed(serve, out):
