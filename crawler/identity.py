@@ -87,9 +87,7 @@ class Identity:
         for name, value in _TOKEN_COOKIE.findall(set_cookie):
             # A browser also keeps preferences, and masking those would take ordinary words out of every page.
             may_be_secret = _SECRET_NAME.search(name) or not _WORDS.fullmatch(value)
-            is_new = ((surely and may_be_secret) or _SESSION_NAME.search(name)) and len(
-                self._session_cookies
-            ) < self._room
-            if is_new or name in self._session_cookies:
+            is_session = (surely and may_be_secret) or _SESSION_NAME.search(name)
+            if name in self._session_cookies or (is_session and len(self._session_cookies) < self._room):
                 self._session_cookies.add(name)
                 self.mask.add(f"cookie {name}", value)

@@ -1,27 +1,21 @@
 """The Python API."""
 
-import asyncio
-import atexit
 import os
-import threading
 from collections import deque
 from collections.abc import AsyncGenerator, Generator, Iterable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import aclosing, closing
 from datetime import UTC, datetime
 from functools import lru_cache
-from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypedDict, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
-from crawler.recent import Recent
 from crawlstream import run, status
+from crawlstream.background import InThread, checked, pages_and_pauses
 from crawlstream.errors import CrawlstreamError, explained
 from crawlstream.local import Local
 from crawlstream.plugins import load_callable
 from crawlstream.settings import load
 from crawlstream.status import Status
-from crawlstream.summary import why_empty
 from frontier.policy import Scope
 from frontier.urls import host_of, key_of, resolve
 from stream.analysers import Recipe
@@ -38,7 +32,6 @@ if TYPE_CHECKING:
 __all__ = ["CrawlstreamError", "Drop", "Page", "Status"]
 
 AnyPath = str | os.PathLike[str]
-T = TypeVar("T")
 
 
 class Options(TypedDict, total=False):
@@ -98,10 +91,10 @@ def crawl(urls: str | Iterable[str], out: AnyPath, **options: Unpack[Options]) -
 
 async def crawl_async(urls: str | Iterable[str], out: AnyPath, **options: Unpack[Options]) -> Status:
     """`crawl` that leaves the event loop free. Cancelling it stops the crawl cleanly."""
-    async with aclosing(_InThread(_start(urls, out, options))) as statuses:
+    async with aclosing(InThread(_start(urls, out, options))) as statuses:
         async for now in statuses:
             last = now
-    return _checked(last)
+    return checked(last)
 
 
 def iter_pages(urls: str | Iterable[str], out: AnyPath, **options: Unpack[Options]) -> Generator[Page, None, None]:
@@ -109,7 +102,7 @@ def iter_pages(urls: str | Iterable[str], out: AnyPath, **options: Unpack[Option
 
     The crawl does not wait for the loop. Leaving the loop stops it, and the same call goes on from the next page.
     """
-    with closing(_pages_and_pauses(_start(urls, out, options, subscribed=True), os.fspath(out))) as pages:
+    with closing(pages_and_pauses(_start(urls, out, options, subscribed=True), os.fspath(out))) as pages:
         yield from filter(None, pages)
 
 
@@ -117,8 +110,8 @@ async def aiter_pages(
     urls: str | Iterable[str], out: AnyPath, **options: Unpack[Options]
 ) -> AsyncGenerator[Page, None]:
     """`iter_pages` for `async for`."""
-    work = _pages_and_pauses(_start(urls, out, options, subscribed=True), os.fspath(out))
-    async with aclosing(_InThread(work)) as pages:
+    work = pages_and_pauses(_start(urls, out, options, subscribed=True), os.fspath(out))
+    async with aclosing(InThread(work)) as pages:
         async for page in pages:
             if page:
                 yield page
@@ -186,84 +179,4 @@ def _start(urls: str | Iterable[str], out: AnyPath, options: Options, *, subscri
 
 def _finish(work: run.Run) -> Status:
     with closing(work):
-        return _checked(deque(work, maxlen=1)[0])
-
-
-def _checked(last: Status) -> Status:
-    if not last.pages:
-        raise CrawlstreamError(why_empty(last))
-    return last
-
-
-def _pages_and_pauses(work: run.Run, out: str) -> Generator[Page | None, None, None]:
-    """Yields None whenever there is no page yet, so that a caller is never blocked for long."""
-    stop = threading.Event()
-    crawling: Future[Status] = Future()
-
-    def supervise() -> None:
-        try:
-            with closing(work):
-                for now in chain([first], work):  # noqa: B007
-                    if stop.is_set():
-                        break
-            crawling.set_result(now)
-        except BaseException as error:
-            crawling.set_exception(error)
-
-    def leave() -> None:
-        stop.set()
-        feed.mark_read(position)
-        thread.join()
-
-    first = next(work)
-    feed = Local(out).feed()
-    position = feed.subscribe()
-    # A processor that is restarted publishes its uncommitted pages again.
-    yielded: Recent[str, bool] = Recent(50_000)
-    # A program may end with the iterator still open, and Python would wait for any other kind of thread.
-    thread = threading.Thread(target=supervise, daemon=True)
-    thread.start()
-    atexit.register(leave)
-    try:
-        while True:
-            finished = crawling.done()
-            pages = feed.read(position)
-            for position, page in pages:  # noqa: B007 - marked below, and on leaving
-                if not yielded.get(page.id):
-                    yielded.put(page.id, True)
-                    yield page
-            if pages:
-                feed.mark_read(position)
-            elif finished:
-                break
-            else:
-                stop.wait(run.TICK / 2)
-                yield None
-    finally:
-        atexit.unregister(leave)
-        if not stop.is_set():
-            leave()
-    _checked(crawling.result())
-
-
-class _InThread(Generic[T]):
-    """One thread, so that closing waits for the step that a cancellation left running.
-
-    It is no generator, because a loop that shuts down would close it at the same time as its owner does.
-    """
-
-    def __init__(self, work: Generator[T, None, None]) -> None:
-        self._work = work
-        self._thread = ThreadPoolExecutor(1)
-
-    def __aiter__(self) -> Self:
-        return self
-
-    async def __anext__(self) -> T:
-        if step := await asyncio.wrap_future(self._thread.submit(lambda: list(islice(self._work, 1)))):
-            return step[0]
-        raise StopAsyncIteration
-
-    async def aclose(self) -> None:
-        await asyncio.wrap_future(self._thread.submit(self._work.close))
-        self._thread.shutdown()
+        return checked(deque(work, maxlen=1)[0])
