@@ -42,11 +42,20 @@ class MissingProgram(ServerError):
     """A program that a server needs is not installed."""
 
 
+_claims: list[socket.socket] = []
+
+
 def free_port(host: str = LOOPBACK) -> int:
+    """A port that no other call is given, in any process, while this one lives. Its server may bind it much later."""
     # Below the range of outgoing connections, one of which could take the port while its server is down.
     for port in random.SystemRandom().sample(range(15_000, 32_000), 100):
+        # Holding the UDP port of the same number is the claim, and leaves the TCP one free.
+        claim = socket.socket(type=socket.SOCK_DGRAM)
         with suppress(OSError), socket.create_server((host, port), family=_family(host)):
+            claim.bind((LOOPBACK, port))
+            _claims.append(claim)
             return port
+        claim.close()
     raise ServerError(f"Cannot listen on {host}. Is it an address of this machine?")
 
 

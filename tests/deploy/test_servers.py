@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import redis
@@ -96,3 +97,15 @@ def test_the_command_starts_restarts_and_stops(tmp_path):
     finally:
         run("stop")
     assert run("status").returncode == 1
+
+
+def test_a_port_is_handed_out_once():
+    # Among 17,000 ports, 500 unclaimed draws would almost surely repeat one.
+    draw = "from deploy.servers import free_port; print(*(free_port() for _ in range(500)))"
+    own = [free_port() for _ in range(50)]
+    ports = own + list(
+        map(
+            int, subprocess.check_output([sys.executable, "-c", draw], cwd=Path(servers.__file__).parent.parent).split()
+        )
+    )
+    assert len(set(ports)) == 550
