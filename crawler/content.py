@@ -7,14 +7,14 @@ import msgspec
 from msgspec.structs import replace
 
 from crawler import blocks, codings, listings, shells, wishes
-from crawler.kinds import GZIP, HTML, TEXT, XML, Wanted
+from crawler.kinds import GZIP, HTML, TEXT, XML, Wanted, retyped
 from crawler.links import Markup, anchor_texts, most_links, read_markup, read_refresh
 from crawler.listings import Entry
 from crawler.response import Response
 from crawler.settings import FetchSettings
 from frontier.retries import BLOCKED, SHELL
 from frontier.urls import key_of
-from stream.decode import Drop, decode, media_type
+from stream.decode import Drop, decode
 from stream.records import PAGE
 
 LISTING = "listing"
@@ -83,7 +83,7 @@ def _as_listing(response: Response, kind: str | None, wanted: Wanted) -> Content
 
 
 def _as_page(response: Response, kind: str, settings: FetchSettings, site_signals: tuple[str, ...]) -> Content:
-    url, content_type = response.url, _retyped(response.content_type, kind)
+    url, content_type = response.url, retyped(response.content_type, kind)
     markup, text, redirect, is_shell = Markup(), "", None, False
     anchors: Callable[[], dict[str, str]] = dict
     if kind == HTML and kind not in settings.media_types:
@@ -113,11 +113,3 @@ def _as_page(response: Response, kind: str, settings: FetchSettings, site_signal
         outcome, content_type, links, markup.nofollow, markup.feeds, (), redirect, asked.signals, text, anchors
     )
     return replace(content, links=[], listings=[], nofollow=links + markup.nofollow) if asked.nofollow else content
-
-
-def _retyped(content_type: str | None, kind: str) -> str | None:
-    """The true type, with the server's parameters, since they may name the encoding."""
-    if media_type(content_type) == kind:
-        return content_type
-    _, semicolon, parameters = (content_type or "").partition(";")
-    return kind + semicolon + parameters

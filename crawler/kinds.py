@@ -79,3 +79,11 @@ class Wanted(msgspec.Struct, frozen=True):
         if declared in _TEXT_TYPES or self.listing:
             return TEXT
         return (HTML if "</" in start else TEXT) if "/" not in declared else None
+
+
+def retyped(content_type: str | None, kind: str) -> str:
+    """The true type, with the server's parameters, since they may name the encoding."""
+    if content_type and media_type(content_type) == kind:
+        return content_type
+    _, semicolon, parameters = (content_type or "").partition(";")
+    return kind + semicolon + parameters

@@ -12,6 +12,7 @@ from playwright.async_api import TimeoutError as StepTimeout
 from crawler.access import BrowserStep
 from crawler.browser import Browser
 from crawler.identity import Identity
+from crawler.kinds import HTML, retyped
 from crawler.parts import Cache, Parts
 from crawler.requester import Network, Requester
 from crawler.response import Response
@@ -36,6 +37,10 @@ _SCROLL = "window.scrollTo(0, document.documentElement.scrollHeight)"
 _ADD_LINKS = (
     """urls => urls.forEach(url => document.body.append(Object.assign(document.createElement('a'), {href: url})))"""
 )
+
+# The page is stored as UTF-8, which would change what these links mean.
+_ESCAPE_LEGACY_QUERIES = r"""document.characterSet == 'UTF-8' || Array.from(document.links)
+    .filter(link => /\?.*[^\0-~]/.test(link.getAttribute('href'))).forEach(link => link.href = link.href)"""
 
 
 class Renderer:
@@ -82,7 +87,9 @@ class _Tab:
         self.moved_to: str | None = None
         self.is_empty = True
         self._plain: Response | None = plain
-        self._encoding, self._text = decode(plain.body, plain.content_type, plain.url)
+        # A legacy page keeps its bytes, since its queries and parts take their encoding from it.
+        is_utf8 = decode(plain.body, plain.content_type, plain.url)[0] == "utf-8"
+        self._content_type = "text/html; charset=utf-8" if is_utf8 else retyped(plain.content_type, HTML)
         self._url = plain.url
         self._parts = parts
         self._seconds = seconds
@@ -106,6 +113,7 @@ class _Tab:
             await self._perform(page, step)
         if self._destinations:
             await page.evaluate(_ADD_LINKS, self._destinations[:1000])
+        await page.evaluate(_ESCAPE_LEGACY_QUERIES)
         return (await page.content()).encode(errors="replace")
 
     async def stop(self) -> None:
@@ -141,12 +149,9 @@ class _Tab:
             return await route.abort()
         headers = {name: response.headers[name].rpartition("\n")[2] for name in _PASSED_ON if name in response.headers}
         if request.is_navigation_request():
-            headers["content-type"] = "text/html; charset=utf-8"
-            return await route.fulfill(status=200, headers=headers, body=self._text)
-        content = response.body
-        if request.resource_type in _STATIC and "charset" not in headers.get("content-type", "").lower():
-            content = _as_utf8(content, self._encoding)
-        return await route.fulfill(status=response.status, headers=headers, body=content)
+            headers["content-type"] = self._content_type
+            return await route.fulfill(status=200, headers=headers, body=response.body)
+        return await route.fulfill(status=response.status, headers=headers, body=response.body)
 
     async def _settle(self, page: Page) -> None:
         """Waits until nothing is being fetched and the page has stopped changing."""
@@ -177,16 +182,6 @@ class _Tab:
                 raise
             selector = step.click or step.type or step.wait
             log.warning("A step for %s was skipped: %r is not a selector.", host_of(self._url), selector)
-
-
-def _as_utf8(part: bytes, encoding_of_page: str) -> bytes:
-    """A part inherits its page's encoding, and the browser is given every page as UTF-8."""
-    try:
-        part.decode()
-    except UnicodeDecodeError:
-        with suppress(UnicodeDecodeError):
-            return part.decode(encoding_of_page).encode()
-    return part
 
 
 async def _act(page: Page, step: BrowserStep, seconds_left: float, patience_ms: float) -> bool:

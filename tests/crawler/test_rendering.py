@@ -173,9 +173,13 @@ def test_a_secret_that_a_step_types_is_not_stored(serve, render, monkeypatch):
     assert "hush" not in stored
 
 
-@pytest.mark.parametrize("encoding", ["gbk", "utf-8"])
-def test_a_script_that_names_no_encoding_may_have_its_pages(serve, render, encoding):
+@pytest.mark.parametrize(("meta", "parameters"), [("<meta charset=gbk>", ""), ("", "; charset=gbk"), ("", "")])
+def test_scripts_and_queries_have_the_encoding_of_their_page(serve, render, meta, parameters):
     news = "今天北京天气晴朗市民纷纷出游" * 4
-    shell = "<meta charset=gbk><title>新闻</title><div id=app></div><script src=/app.js></script>"
-    web = serve({"/": Reply(shell.encode("gbk")), "/app.js": script(f"app.append('{news}')".encode(encoding))})
-    assert news in render(web.url()).text("/")
+    shell = f"{meta}<title>{news}</title><div id=app></div><script src=/app.js></script>"
+    source = f"app.innerHTML = '{news}<a href=/link?q=北京>more</a>';"
+    source += "api = new XMLHttpRequest(); api.open('GET', '/api?q=天气'); api.send()"
+    page = Reply(shell.encode("gbk"), headers={"Content-Type": f"text/html{parameters}"})
+    web = serve({"/": page, "/app.js": script(source.encode("gbk"))})
+    assert f'"app">{news}' in render(web.url()).text("/")
+    assert {"/link?q=%B1%B1%BE%A9", "/api?q=%CC%EC%C6%F8"} <= {request.path for request in web.log}
