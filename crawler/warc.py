@@ -96,7 +96,10 @@ def _response(record: Any, http: Any, url: str, max_bytes: int) -> Response:
     is_part = record.rec_headers.get_header("WARC-Truncated") or (status == 206 and not _is_whole_range(headers))
     if is_part or (len(raw) <= max_bytes and record.raw_stream.limit > 2):
         return Response(url, status, headers, refused="truncated")
-    body, refused = codings.content_of(raw, headers.get("content-encoding", ""), max_bytes, ended=True)
+    # Some archivers keep the header of a body that they decoded, which only ever makes it longer than declared.
+    declared = "" if chunked else headers.get("content-length", "")
+    ended = not (declared.isdecimal() and len(declared) < 19 and len(raw) < int(declared))
+    body, refused = codings.content_of(raw, headers.get("content-encoding", ""), max_bytes, ended=ended)
     return Response(url, status, headers, body, refused=refused)
 
 

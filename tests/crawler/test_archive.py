@@ -75,6 +75,8 @@ def test_a_record_without_an_address_costs_only_itself(tmp_path):
         ("response", "docs/robots.txt", "HTTP/1.1 200 OK", "ok"),
         ("response", "part", "HTTP/1.1 206 Partial\r\nContent-Range: bytes 0-9/500", "truncated"),
         ("response", "all", "HTTP/1.1 206 Partial\r\nContent-Range: bytes 0-9/10", "ok"),
+        ("response", "cut", "HTTP/1.1 200 OK\r\nContent-Length: 500", "truncated"),
+        ("response", "decoded", "HTTP/1.1 200 OK\r\nContent-Length: 7\r\nContent-Encoding: gzip", "ok"),
     ],
 )
 def test_each_capture_of_another_tool_is_a_page_or_has_a_reason(tmp_path, kind, path, head, outcome):
