@@ -114,10 +114,12 @@ def tail(
     """Print the latest classified pages, then new ones as they come."""
     import msgspec
 
+    from crawlstream.errors import CrawlstreamError
     from crawlstream.local import Local
     from crawlstream.status import read
     from crawlstream.summary import printable
     from crawlstream.target import Target
+    from frontier import description
 
     backend = Target(context.params).backend
     crawl = backend.join()
@@ -132,7 +134,12 @@ def tail(
             # One more look after the end, for pages that came between the last look and it.
             if over:
                 return
-            over = not backend.is_running() if isinstance(backend, Local) else until_done and read(store, log).done
+            if isinstance(backend, Local):
+                over = not backend.is_running()
+            elif (now := description.find(store)) is None or now.log_id != crawl.log_id:
+                raise CrawlstreamError("The crawl was reset. Run this again once it has been seeded.")
+            else:
+                over = until_done and read(store, log).done
 
 
 def _show(rows: list[tuple[str, str]], indent: str = "") -> None:

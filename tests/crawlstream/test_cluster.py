@@ -122,6 +122,16 @@ def test_tail_filters_by_topic_and_language(finished):
     assert line.split()[:2] == ["en", "sports"]
 
 
+def test_tail_ends_when_the_crawl_is_reset(serve, start, cluster, out):
+    run("seed", serve({"/": html(0)}).url(), *cluster)
+    finish(cluster, out)
+    tail = start("tail", *cluster)
+    assert "http://" in tail.process.stdout.readline()
+    assert run("reset", "--yes", *cluster).returncode == 0
+    status, output = tail.finish(60)
+    assert (status, output.splitlines()[-1].partition(".")[0]) == (1, "Error: The crawl was reset")
+
+
 @contextmanager
 def example(*arguments, **options):
     command = [sys.executable, ROOT / "examples" / arguments[0], *arguments[1:]]
