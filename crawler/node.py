@@ -8,7 +8,6 @@ from contextlib import suppress
 from time import monotonic
 
 import msgspec
-from msgspec.structs import replace
 
 from crawler import permission
 from crawler.addresses import Addresses
@@ -22,11 +21,11 @@ from crawler.settings import FetchSettings
 from crawler.visit import Site, Workplace
 from frontier import description
 from frontier.admission import Admission
-from frontier.description import Crawl
 from frontier.lease import FIRST_BATCH, Lease
 from frontier.rationing import Rationer
 from frontier.sharing import FETCHERS, fair_share
 from frontier.store import Counts, Grant, Report, Store
+from frontier.widening import Reviewer
 from stream.log import LogWriter
 from stream.records import Fetched
 
@@ -56,7 +55,7 @@ class Node:
         self._log = log
         self._crawl = description.load(store)
         self._admission = Admission(store, self._crawl.policy)
-        self._admission.before_widening = self._note_widening
+        self._reviewer = Reviewer(store, self._admission)
         self._outbox = Outbox()
         self._addresses = Addresses(settings.allow_network, settings.dns)
         self._addresses.trusted_hosts = self._crawl.trusted_hosts
@@ -151,24 +150,12 @@ class Node:
             self._admission.mark_fetched([record.url for record in findings.records])
         for errand, note in findings.robots:
             store.post(permission.BOARD, errand, note, permission.ERRAND_LIFETIME)
+        self._reviewer.step()
         if self._rationer.needs_constant_care:
             self._ration()
         max_pages = self._rationer.ration.max_pages
         heads = store.settle(reports, self._ttl, max_pages) if reports else []
         return heads, store.lease(self._name, token, room, FIRST_BATCH, self._ttl, max_pages) if room > 0 else []
-
-    def _note_widening(self) -> None:
-        """The seed's host is still leased, so no node acts on the note before the scope has grown."""
-        name = secrets.token_hex(8)
-        description.update(self._store, lambda now: replace(now or description.load(self._store), widening=name))
-
-    def _finish_widening(self, name: str) -> None:
-        def finished(now: Crawl | None) -> Crawl:
-            now = now or description.load(self._store)
-            return replace(now, widening=None) if now.widening == name else now
-
-        self._admission.readmit_in_scope()
-        description.update(self._store, finished)
 
     def _ration(self) -> Counts:
         crawl, counts = self._crawl, self._store.counts()
@@ -226,12 +213,10 @@ class Node:
         store, capacity = self._store, self._settings.connections
         self._crawl = description.load(store)
         counts = self._ration()
-        # Going through all that was left out takes too long to do for each seed, or with leases to renew.
-        if self._crawl.widening and not counts.hosts_leased:
-            self._finish_widening(self._crawl.widening)
         store.post(FETCHERS, self._name, msgspec.json.encode(capacity), _PRESENCE)
+        others = {name: int(note) for name, note in store.notes(FETCHERS).items() if name != self._name}
+        self._reviewer.plan(self._crawl, counts, is_leader=all(self._name < name for name in others))
         self._meter["held_back"] = held_back = self._log.backlog().size > self._settings.max_backlog_mb * 2**20
         if held_back or self._crawl.paused:
             return 0
-        others = [int(note) for name, note in store.notes(FETCHERS).items() if name != self._name]
-        return fair_share(counts.hosts_due + counts.hosts_leased, capacity, others)
+        return fair_share(counts.hosts_due + counts.hosts_leased, capacity, list(others.values()))

@@ -16,7 +16,7 @@ from msgspec.structs import asdict, replace
 from crawlstream.errors import CrawlstreamError
 from crawlstream.settings import Settings, host_rule
 from crawlstream.status import FEEDERS, whole_tally
-from frontier import description
+from frontier import description, widening
 from frontier.admission import Admission
 from frontier.description import Crawl
 from frontier.policy import HostPolicy, Policy
@@ -114,9 +114,11 @@ def sow(
             read, queued = read + len(batch), queued + admission.add(batch)
             still_here()
             progress(read)
-        let_back_in(
-            store, replace(crawl, unsettled=crawl.unsettled or admission.widened), retry_unreachable=retry_unreachable
-        )
+        let_back_in(store, crawl, retry_unreachable=retry_unreachable)
+        if widening.is_pending(crawl, counts := store.counts()):
+            await_notice(store)
+            for _ in widening.review(store, admission, counts.scope):
+                still_here()
     return read, queued
 
 

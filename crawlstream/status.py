@@ -2,7 +2,7 @@
 
 import msgspec
 
-from frontier import description
+from frontier import description, widening
 from frontier.description import Crawl
 from frontier.store import Counts, Store
 from stream.log import LogWriter
@@ -55,7 +55,8 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
 def is_idle(crawl: Crawl, counts: Counts) -> bool:
     """Nothing is leased, and nothing is queued or waiting within the budget."""
     spent = crawl.policy.max_pages is not None and counts.pages >= crawl.policy.max_pages
-    waiting = (counts.queued or counts.retrying or crawl.widening) and (crawl.revisiting or not spent)
+    has_work = counts.queued or counts.retrying or widening.is_pending(crawl, counts)
+    waiting = has_work and (crawl.revisiting or not spent)
     return not (counts.hosts_leased or waiting or crawl.refreshing)
 
 

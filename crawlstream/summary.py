@@ -76,7 +76,7 @@ def hints(now: Status) -> list[str]:
     found = [printable(warning) for warning in now.warnings]
     if now.paused:
         found.append("The crawl is paused. `crawlstream resume` lets it go on.")
-    if now.done and now.queued + now.retrying:
+    if now.done and now.max_pages and (now.queued + now.retrying or "max-pages" in now.left_out):
         found.append(f"The limit of {now.max_pages:,} pages was reached. Raise --max-pages to go on.")
     if now.done and (unreachable := now.left_out.get(UNREACHABLE)):
         found.append(f"{unreachable:,} URL(s) could not be reached. The same command tries them again.")

@@ -1,6 +1,6 @@
 """Decides which URLs enter the frontier."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count
 
 from msgspec.structs import replace
@@ -24,8 +24,6 @@ _SCOPE = "scope"
 class Admission:
     def __init__(self, store: Store, policy: Policy) -> None:
         self.policy = policy
-        self.widened = False
-        self.before_widening: Callable[[], None] = lambda: None
         self._store = store
         # Scope only grows, so a key that was in it stays in it.
         self._in_scope: set[str] = set()
@@ -51,25 +49,24 @@ class Admission:
     def reconsider(self, *, rules_changed: bool, retry_unreachable: bool) -> int:
         """Queues URLs that were left out and are now wanted. Returns how many."""
         verdicts = {UNREACHABLE: retry_unreachable, SHELL: False}
-        return self._readmit(lambda entry: verdicts.get(entry.left_out, rules_changed))
+        return sum(self._readmit(lambda entry: verdicts.get(entry.left_out, rules_changed)))
 
     def readmit_shells(self, can_render: Callable[[str], bool]) -> None:
         """Queues the pages that waited for a browser, on the hosts that now have one."""
         if self._store.counts().left_out.get(SHELL):
-            self._readmit(lambda entry: entry.left_out == SHELL and can_render(entry.host))
+            sum(self._readmit(lambda entry: entry.left_out == SHELL and can_render(entry.host)))
 
-    def readmit_in_scope(self) -> None:
-        """Queues the URLs that were found before the scope reached them."""
-        self._readmit(lambda entry: entry.left_out == _SCOPE)
+    def readmit_in_scope(self) -> Iterator[int]:
+        """Queues the URLs that were found before the scope reached them, a batch at each step."""
+        if self._store.counts().left_out.get(_SCOPE):
+            yield from self._readmit(lambda entry: entry.left_out == _SCOPE)
 
-    def _readmit(self, is_candidate: Callable[[Entry], bool]) -> int:
-        queued = 0
+    def _readmit(self, is_candidate: Callable[[Entry], bool]) -> Iterator[int]:
         for batch in self._store.left_out():
             batch = list(filter(is_candidate, batch))
             verdicts = self._judge([unpack(entry.task, entry.host) for entry in batch])
             wanted = [replace(old, left_out="") for old, new in zip(batch, verdicts, strict=True) if not new.left_out]
-            queued += self._store.add(wanted, readmit=True)
-        return queued
+            yield self._store.add(wanted, readmit=True)
 
     def _judge(self, tasks: Sequence[Task]) -> list[Entry]:
         hosted = [(task, host_of(task.url)) for task in tasks]
@@ -101,9 +98,7 @@ class Admission:
         if len(self._in_scope) > _CACHED_SCOPE_KEYS:
             self._in_scope.clear()
         if keys := keys - self._in_scope:
-            if new := keys - self._store.in_scope(list(keys)):
-                self.before_widening()
-                self.widened |= self._store.widen(list(new)) > 0
+            self._store.widen(list(keys))
             self._in_scope |= keys
 
     def _scoped(self, hosted: list[tuple[Task, str]]) -> list[bool]:

@@ -45,9 +45,9 @@ class Crawl(msgspec.Struct, frozen=True, kw_only=True):
     focusing: bool = False
     """A processor is yet to mark the URLs that were fetched before the first focus."""
     unsettled: bool = False
-    """The rules or the scope have changed, and the URLs that were left out are yet to be reconsidered."""
-    widening: str | None = None
-    """Names the latest redirect of a seed that widened the scope, until a fetcher has let in what it now covers."""
+    """The rules have changed, and the URLs that were left out are yet to be reconsidered."""
+    scope_reviewed: int = 0
+    """The size of the scope when the URLs that were left out were last held against it."""
 
     def ruled_by(self, policy: Policy, *, refresh: bool = False) -> "Crawl":
         """Turning revisits on starts each URL's chain of visits, and turning them off ends it with one more."""

@@ -34,8 +34,9 @@ class RedisStore:
     def redescribe(self, old: bytes | None, new: bytes) -> bool:
         return bool(self._run("redescribe", old or b"", new))
 
-    def widen(self, scope_keys: Sequence[str]) -> int:
-        return int(self._client.sadd(f"{self._prefix}scope", *scope_keys)) if scope_keys else 0
+    def widen(self, scope_keys: Sequence[str]) -> None:
+        if scope_keys:
+            self._client.sadd(f"{self._prefix}scope", *scope_keys)
 
     def in_scope(self, scope_keys: Sequence[str]) -> set[str]:
         found = self._client.smismember(f"{self._prefix}scope", scope_keys) if scope_keys else []
@@ -76,9 +77,9 @@ class RedisStore:
         return [float(wait) for wait in self._run("book", *(part for slot in slots for part in slot))]
 
     def counts(self) -> Counts:
-        flat, leased, due = self._run("counts")
+        flat, leased, due, scope = self._run("counts")
         counters = {name: int(value) for name, value in _pairs(flat).items()}
-        return Counts.of(counters | {"hosts_leased": leased, "hosts_due": due})
+        return Counts.of(counters | {"hosts_leased": leased, "hosts_due": due, "scope": scope})
 
     def hosts(self) -> list[HostRow]:
         now, rows = self._now(), {}

@@ -55,9 +55,10 @@ class SqliteStore:
                 self._db.execute("REPLACE INTO crawl VALUES (1, ?)", (new,))
             return self.describe() == new
 
-    def widen(self, scope_keys: Sequence[str]) -> int:
+    def widen(self, scope_keys: Sequence[str]) -> None:
         with self._transaction():
-            return self._db.executemany("INSERT OR IGNORE INTO scope VALUES (?)", zip(scope_keys)).rowcount
+            added = self._db.executemany("INSERT OR IGNORE INTO scope VALUES (?)", zip(scope_keys))
+            self._changes["scope"] += added.rowcount
 
     def in_scope(self, scope_keys: Sequence[str]) -> set[str]:
         query = "SELECT scope.key FROM json_each(?) AS asked JOIN scope ON scope.key = asked.value"
@@ -230,13 +231,19 @@ class SqliteStore:
         self._changes[f"left:{reason}"] += sum(not self._read(known, entry.host, entry.key) for entry in entries)
 
     def _remember(self, reason: str, entries: list[Entry], condition: str = "true") -> None:
+        last_row = "SELECT coalesce(max(rowid), 0) FROM left_out"
+        before = self._read(last_row)[0][0]
         # Many rows to a statement, because each statement has to win the interpreter's lock back from the event loop.
         for at in range(0, len(entries), _ROWS):
             values = [value for entry in entries[at : at + _ROWS] for value in (entry.host, entry.key, entry.task)]
             rows = ", ".join(["(?, ?, ?)"] * (len(values) // 3))
-            query = f"INSERT OR IGNORE INTO left_out SELECT *, ? FROM (VALUES {rows}) WHERE {condition}"
-            new = self._db.execute(query, (reason, *values)).rowcount
-            self._changes.update({"remembered": new, f"left:{reason}": new})
+            self._db.execute(
+                f"INSERT INTO left_out SELECT *, ? FROM (VALUES {rows}) WHERE {condition} ON CONFLICT DO UPDATE"
+                " SET task = excluded.task WHERE substr(excluded.task, 1, 1) < substr(task, 1, 1)",
+                (reason, *values),
+            )
+        new = self._read(last_row)[0][0] - before
+        self._changes.update({"remembered": new, f"left:{reason}": new})
 
     def _take_back(self, entry: Entry) -> bool:
         rows = self._read("DELETE FROM left_out WHERE host = ? AND key = ? RETURNING reason", entry.host, entry.key)

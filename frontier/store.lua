@@ -140,7 +140,13 @@ end
 
 local function leave_out(name, key, task, reason, remember)
   local field = key .. ' ' .. name
-  if call('HEXISTS', LEFT, field) == 0 then
+  local known = call('HGET', LEFT, field)
+  if known then
+    local reason_ends = known:find('\n', 1, true)
+    if task:byte() < known:byte(reason_ends + 1) then
+      call('HSET', LEFT, field, known:sub(1, reason_ends) .. task)
+    end
+  else
     count('left:' .. reason, 1)
     if remember then
       call('HSET', LEFT, field, reason .. '\n' .. task)
@@ -284,7 +290,7 @@ function operations.book()
 end
 
 function operations.counts()
-  return {call('HGETALL', COUNTERS), call('ZCARD', LEASES), call('ZCOUNT', DUE, '-inf', now)}
+  return {call('HGETALL', COUNTERS), call('ZCARD', LEASES), call('ZCOUNT', DUE, '-inf', now), call('SCARD', prefix .. 'scope')}
 end
 
 local function board()

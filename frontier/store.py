@@ -75,6 +75,8 @@ class Counts(msgspec.Struct, frozen=True, kw_only=True):
     pages: int = 0
     hosts_leased: int = 0
     hosts_due: int = 0
+    scope: int = 0
+    """Keys in the scope."""
     left_out: dict[str, int] = {}
 
     @classmethod
@@ -101,13 +103,15 @@ class Store(Protocol):
     def redescribe(self, old: bytes | None, new: bytes) -> bool:
         """Replaces the description if it is still `old`. True if it is now `new`."""
 
-    def widen(self, scope_keys: Sequence[str]) -> int:
-        """Adds to the scope, and returns how many of the keys were new."""
+    def widen(self, scope_keys: Sequence[str]) -> None: ...
 
     def in_scope(self, scope_keys: Sequence[str]) -> set[str]: ...
 
     def add(self, entries: Sequence[Entry], *, readmit: bool = False) -> int:
-        """Queues the entries whose keys are new, and returns how many. With `readmit`, also those left out."""
+        """Queues the entries whose keys are new, and returns how many. With `readmit`, also those left out.
+
+        A key that is left out again keeps its first reason, and the task with the lower rank.
+        """
 
     def left_out(self) -> Iterator[list[Entry]]:
         """All remembered entries, in batches. The caller may readmit them as it goes."""

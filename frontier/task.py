@@ -3,7 +3,7 @@
 import msgspec
 from xxhash import xxh3_64_intdigest
 
-from frontier.store import ORDINARY_RANK
+from frontier.store import ORDINARY_RANK, RANKS
 from frontier.urls import key_of
 
 MAX_PRIORITY = 4
@@ -38,6 +38,9 @@ class Task(msgspec.Struct, frozen=True):
     def rank(self) -> int:
         if self.errand:
             return 0
+        if self.nofollow:
+            # It is never queued. Among the URLs left out, a link that may be followed takes its place.
+            return RANKS
         return ORDINARY_RANK - max(-MAX_PRIORITY, min(self.priority + self.hint, MAX_PRIORITY))
 
     @property

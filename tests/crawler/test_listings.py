@@ -80,21 +80,28 @@ def test_a_sitemap_that_is_a_page_stays_within_the_scope(serve):
     assert crawl(web.url("/docs/"), scope="prefix").pages == ["/docs/", "/docs/map"]
 
 
-def test_a_sitemap_that_is_read_before_the_seed_redirects_to_its_host_loses_nothing(serve):
-    async def seed(_):
-        while not web.hits()["/later"]:  # noqa: ASYNC110
-            await asyncio.sleep(0.01)
-        return redirect(web.url("/home", "www.a.test"))
+@pytest.mark.parametrize("stays_busy", [False, True])
+def test_a_sitemap_that_is_read_before_the_seed_redirects_to_its_host_loses_nothing(serve, stays_busy):
+    def after(path, reply):
+        async def answer(_):
+            while not web.hits()[path]:  # noqa: ASYNC110
+                await asyncio.sleep(0.01)
+            return reply()
 
+        return answer
+
+    seed = after("/later", lambda: redirect(web.url("/home", "www.a.test")))
     web = serve({"/": seed, "/home": html(0, ["/linked"]), "/linked": html(1), "/listed": html(2)})
     web.pages |= {
         "/robots.txt": f"Sitemap: {web.url('/map', 'www.a.test')}\nSitemap: {web.url('/index', 'www.a.test')}",
         "/map": urlset(["/linked", "/listed"]),
         "/index": index(["/later"]),
     }
-    names = dict.fromkeys(["a.test", "www.a.test"], "127.0.0.1")
-    result = crawl(web.url("/", "a.test"), names=names, allow_network=["127.0.0.1/32"])
-    assert (result.pages, result.left_out) == (["/home", "/linked", "/listed"], {})
+    names = dict.fromkeys(["a.test", "www.a.test", "busy.test"], "127.0.0.1")
+    web.pages["/busy"] = after("/listed", lambda: Reply(status=404))
+    seeds = [web.url("/", "a.test")] + stays_busy * [web.url("/busy", "busy.test")]
+    result = crawl(*seeds, names=names, allow_network=["127.0.0.1/32"])
+    assert (result.pages, result.left_out, web.hits()["/busy"]) == (["/home", "/linked", "/listed"], {}, stays_busy)
 
 
 def test_endless_indexes_end(serve):

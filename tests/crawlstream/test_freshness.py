@@ -8,6 +8,7 @@ import signal
 import pytest
 
 import crawlstream
+from crawlstream import summary
 from tests.product import Running, assert_refused, path_of, rows, run, wait_until
 from tests.web import Reply, html, prose, redirect
 
@@ -126,7 +127,16 @@ def test_a_refresh_does_not_draw_on_the_page_limit(serve, out):
     assert crawlstream.crawl(web.url(), out, delay=0, max_pages=4).pages == 4
     status = crawlstream.crawl(web.url(), out, delay=0, max_pages=4, refresh=True)
     assert (status.outcomes, status.left_out) == ({"ok": 4, "unchanged": 4}, {"max-pages": 6})
+    assert summary.hints(status) == ["The limit of 4 pages was reached. Raise --max-pages to go on."]
     assert crawlstream.crawl(web.url(), out, delay=0).pages == 10
+
+
+def test_a_higher_depth_reaches_a_url_that_was_first_met_as_nofollow(serve, out):
+    home = html(0, ["/near"]) + '<a rel="nofollow" href="/far">far</a><a rel="nofollow" href="/never">never</a>'
+    web = serve({"/": home, "/near": html(1, ["/far"]), "/far": html(2)})
+    assert crawlstream.crawl(web.url(), out, delay=0, max_depth=1).pages == 2
+    status = crawlstream.crawl(web.url(), out, delay=0, max_depth=2)
+    assert (status.pages, status.left_out) == (3, {"nofollow": 1})
 
 
 def test_a_continuous_crawl_follows_changes_and_feeds_through_a_crash(serve, start, out):

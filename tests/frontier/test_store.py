@@ -173,6 +173,13 @@ def test_left_out_urls_are_counted_once_and_can_come_back(store):
     assert {entry.key for batch in store.left_out() for entry in batch} == {3, 4}
 
 
+def test_a_url_left_out_again_keeps_the_better_task(store):
+    for rank, reason in ((10, "nofollow"), (5, "depth"), (6, "depth")):
+        store.add([Entry("a", 1, task(1, rank), reason), Entry("a", rank, task(2), "scope")])
+    assert store.trace("a", 1) == (False, Entry("a", 1, task(1, 5), "nofollow"))
+    assert store.counts().left_out == {"nofollow": 1, "scope": 3}
+
+
 def test_a_task_left_out_after_queueing_returns_only_by_readmission(store):
     store.add(entries("a", [1]))
     lease(store)
@@ -198,7 +205,9 @@ def test_the_description_changes_only_from_what_was_read(store):
 
 
 def test_scope_and_notes(store):
-    assert (store.widen(["x", "y"]), store.widen(["y"]), store.in_scope(["y", "z"])) == (2, 0, {"y"})
+    store.widen(["x", "y"])
+    store.widen(["y"])
+    assert (store.counts().scope, store.in_scope(["y", "z"])) == (2, {"y"})
     store.post("board", "lasting", b"1")
     store.post("board", "brief", b"2", 0.01)
     store.post("other", "lasting", b"3", LONG)
