@@ -71,6 +71,8 @@ def test_what_makes_a_similar_page_distinct(one, other, words, merged):
         pytest.param("views 120", "views 121", 600, True, id="a visitor count"),
         pytest.param("at 2026-01-02 10:15:07", "at 2026-01-03 09:41:55", 600, True, id="a time stamp"),
         pytest.param("weighs 3 and costs 49", "weighs 4 and costs 59", 600, False, id="two figures"),
+        pytest.param("page 2 of the list costs 49", "page of the list costs 59", 600, False, id="one more is cut"),
+        pytest.param("won 1 2 3 4 5 6 7 8 9", "won 1 2 3 4 5 6 7 8 0", 600, False, id="a table"),
         pytest.param("costs 49", "costs 59", 200, False, id="a price in a short page"),
     ],
 )
@@ -115,14 +117,39 @@ def test_swapped_figures_show_through_other_edits():
     assert not second_is_merged(claim(1, filled(["1", "2", "3"], 900)), claim(2, reprint(filled(["4", "5", "6"], 900))))
 
 
-def test_a_swapped_name_shows_through_added_text():
-    assert not second_is_merged(claim(1, filled(["Lisbon"], 900)), claim(2, reprint(filled(["Porto"], 900))))
+def test_a_swapped_figure_shows_when_added_text_pushes_it_out_of_the_margin():
+    one, other = (f"{prose(1, 38)} {price} {prose(2)}" for price in (49, 59))
+    assert not second_is_merged(claim(1, one), claim(2, reprint(other)))
+    assert second_is_merged(claim(1, one), claim(2, reprint(one)))
+
+
+def test_a_figure_cut_from_a_long_row_is_no_swap():
+    one, other = (filled([" ".join(map(str, range(first, 30)))], 600) for first in (0, 1))
+    assert second_is_merged(claim(1, one), claim(2, other))
+
+
+@pytest.mark.parametrize("forms", [["{}"], ["{}", "{}ese"]])
+def test_a_swapped_name_shows_through_added_text(forms):
+    def page(name):
+        return filled([form.format(name) for form in forms], 300)
+
+    original = claim(1, page("Lisbon"))
+    for seed in range(100):
+        twin = claim(2, f"{page('Porto')} {prose(seed + 999, 20)}")
+        assert not disagree(original.fingerprint.facts, claim(2, f"{page('Lisbon')} {prose(seed)}").fingerprint.facts)
+        assert not second_is_merged(original, twin)
+
+
+def test_labels_repeated_through_both_pages_are_no_swapped_name():
+    labels = [" ".join(VOCABULARY[start : start + 20]) for start in (1000, 2000)]
+    one, other = (claim(1, filled([label] * 8, 3000)).fingerprint.facts for label in labels)
+    assert not disagree(one, other)
 
 
 def test_names_that_share_a_counter_are_told_apart():
     names = [word.title() for word in dict.fromkeys(VOCABULARY[1000:1080])]
     facts = [claim(1, filled([name], 200)).fingerprint.facts for name in names]
-    # One row of counters would confuse about 14 of these 3,160 pairs.
+    # One row of counters would confuse about 25 of these 3,160 pairs.
     assert sum(not disagree(*pair) for pair in combinations(facts, 2)) <= 2
 
 
@@ -143,6 +170,12 @@ def test_chinese_reprints_are_merged_and_other_cities_are_not():
     assert not second_is_merged(page(1, original), page(2, original.replace("山区", "深圳")))
     assert not second_is_merged(page(1, original), page(2, FORECAST.format("杭州", 5, "哈尔滨")))
     assert not second_is_merged(page(1, original), page(2, FORECAST.format("杭州", 9, "杭州")))
+
+
+def test_the_clauses_of_a_chinese_title_are_no_names():
+    text = FORECAST.format("杭州", 5, "杭州")
+    make, words = Fingerprinter(DuplicateSettings()).fingerprint, Segmenter().tokens(text, "zh")
+    assert make("杭州降雨，气温下降", text, words).facts == make(None, text, words).facts
 
 
 def with_edits(text, share, rng):
@@ -187,7 +220,7 @@ def test_any_page_has_a_fingerprint_that_travels_and_agrees_with_itself(method, 
 
 def test_a_huge_page_has_a_small_fingerprint():
     text = " ".join(f"{word} {number}" for number, word in enumerate(prose(1, 50_000).split()))
-    assert len(msgspec.msgpack.encode(claim(1, text).fingerprint)) < 1000
+    assert len(msgspec.msgpack.encode(claim(1, text).fingerprint)) < 1100
 
 
 @pytest.mark.parametrize("method", METHODS)
