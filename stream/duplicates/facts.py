@@ -6,6 +6,7 @@ cuts and rewords here and there. A template swaps one name throughout, or figure
 
 import re
 import struct
+from itertools import product
 
 import numpy as np
 from xxhash import xxh32_intdigest
@@ -123,16 +124,13 @@ def _title_figures(title: str) -> bytes:
 def _swapped_figure(one: bytes, other: bytes, length: int) -> bool:
     """Whether a figure other than a time stamp has another value in the same place."""
     ours, theirs = (set(np.frombuffer(figures, _FIGURE).tolist()) for figures in (one, other))
-    # Added text can push a figure out of a margin, so places are matched across the parts of the page.
-    gone, new = (
-        {(slot % _FIGURE_SLOTS, places): (slot // _FIGURE_SLOTS, values) for slot, places, values in changed}
-        for changed in (ours - theirs, theirs - ours)
-    )
     # Beside other changes a swap is no mere time stamp: they may hide a second swap.
     may_be_stamp = len(ours ^ theirs) == 2 and length >= _EVERY_FIGURE_MATTERS_BELOW
-    for place in gone.keys() & new.keys():
-        parts, values = map(set, zip(gone[place], new[place], strict=True))
-        # A date cut from the top and another added at the foot are no swap.
-        if len(values) > 1 and parts != {_TOP, _FOOT} and (_BODY in parts or not may_be_stamp):
-            return True
+    for (slot, places, values), (new_slot, new_places, new_values) in product(ours - theirs, theirs - ours):
+        # Added text can push a figure out of a margin, so places are matched across the parts of the page.
+        if places == new_places and values != new_values and slot % _FIGURE_SLOTS == new_slot % _FIGURE_SLOTS:
+            parts = {slot // _FIGURE_SLOTS, new_slot // _FIGURE_SLOTS}
+            # A date cut from the top and another added at the foot are no swap.
+            if parts != {_TOP, _FOOT} and (_BODY in parts or not may_be_stamp):
+                return True
     return False

@@ -130,6 +130,11 @@ def test_a_swapped_figure_shows_when_added_text_pushes_it_out_of_the_margin():
     assert second_is_merged(claim(1, one), claim(2, reprint(one)))
 
 
+def test_a_figure_repeated_in_both_margins_is_swapped_in_both():
+    pages = [f"the price is {price} in all {prose(1)} the price is {price} in all" for price in range(40)]
+    assert not any(second_is_merged(claim(1, pages[0]), claim(2, page)) for page in pages[1:])
+
+
 def test_a_figure_cut_from_a_long_row_is_no_swap():
     one, other = (filled([" ".join(map(str, range(first, 30)))], 600) for first in (0, 1))
     assert second_is_merged(claim(1, one), claim(2, other))
