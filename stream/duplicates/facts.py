@@ -49,10 +49,10 @@ def summarise(title: str | None, text: str, words: Words) -> bytes:
     # Words that look like names count again, so that swapping one stands out even where it appears once.
     names = hash_words([*capitalised, *set(_TITLE_WORD.findall(title))])
     # A Chinese title has no spaces, so its pieces are clauses and not words.
-    mentions = names.hashes[~(names.is_figure | names.is_caseless)]
+    mentions = names.hashes[~(names.is_number | names.is_caseless)]
     # A name also shows by leaving the page altogether or by being new to it. Without capitals, only that shows it.
     vocabulary = distinct(np.concatenate((names.hashes[: len(capitalised)], words.hashes[words.is_caseless])))
-    counted = np.concatenate((words.hashes[~words.is_figure], mentions, vocabulary))
+    counted = np.concatenate((words.hashes[~words.is_number], mentions, vocabulary))
     counts = np.array([np.bincount(bits % _ROW, minlength=_ROW) for bits in (counted, counted >> 16)]).astype(np.uint8)
     caseless = np.count_nonzero(words.is_caseless) > _CASELESS_SHARE * len(words.hashes)
     header = _HEADER.pack(min(len(words.hashes), 0xFFFF), caseless)
@@ -90,15 +90,16 @@ def _figures(words: Words) -> bytes:
     """Spreads the figures over slots by the words around them. A slot sums its figures' places, and their values.
 
     Equal places with unequal values mean that a figure was swapped. One that was added or cut changes the places.
+    Any word with a digit is a figure, so that versions and product codes are.
     """
-    at = np.flatnonzero(words.is_figure)
+    at = np.flatnonzero(words.has_digit)
     if not len(at):
         return b""
     # Figures in a row stand in one gap between the other words. Three words before it and two after are their place.
     order = np.arange(len(at))
     gaps = at - order
     in_run = order - np.searchsorted(gaps, gaps)
-    plain = np.concatenate((_NO_WORDS, words.hashes[~words.is_figure], _NO_WORDS))
+    plain = np.concatenate((_NO_WORDS, words.hashes[~words.has_digit], _NO_WORDS))
     places = combine(*(plain[gaps + step] for step in range(5)))
     values = combine(places, in_run.astype(np.uint32), words.hashes[at])
     run_start, parts = at - in_run, np.full(len(at), _BODY)

@@ -16,7 +16,8 @@ _FIRST_CASELESS = 0xD7
 
 class Words(NamedTuple):
     hashes: Hashes
-    is_figure: NDArray[np.bool_]
+    is_number: NDArray[np.bool_]
+    has_digit: NDArray[np.bool_]
     is_caseless: NDArray[np.bool_]
 
 
@@ -25,7 +26,7 @@ def utf8(text: str) -> bytes:
 
 
 def hash_words(words: Sequence[str]) -> Words:
-    """Case is ignored, and a line break ends a word. A figure is a word that starts with 0 to 9."""
+    """Case is ignored, and a line break ends a word. A number is a word that starts with 0 to 9."""
     octets = np.frombuffer(utf8("\n".join(["", *words]).lower()) + b"\n", np.uint8)
     starts = np.flatnonzero(octets[:-1] == ord("\n"))
     # One polynomial over all the bytes gives each word's own, once its sum is shifted to a common power.
@@ -35,8 +36,11 @@ def hash_words(words: Sequence[str]) -> Words:
     # A polynomial is linear: unmixed, all words that differ in one letter in the same way would share their low bits.
     sums ^= sums >> np.uint64(32)
     sums *= np.uint64(_BASE)
-    hashes, first = (sums >> np.uint64(32)).astype(np.uint32), octets[starts + 1]
-    return Words(hashes, (first >= ord("0")) & (first <= ord("9")), first >= _FIRST_CASELESS)
+    hashes, digits = (sums >> np.uint64(32)).astype(np.uint32), (octets >= ord("0")) & (octets <= ord("9"))
+    has_digit = np.zeros(len(starts), np.bool_)
+    has_digit[starts.searchsorted(digits.nonzero()[0]) - 1] = True
+    first = starts + 1
+    return Words(hashes, digits[first], has_digit, octets[first] >= _FIRST_CASELESS)
 
 
 def combine(first: Hashes, *rest: Hashes) -> Hashes:

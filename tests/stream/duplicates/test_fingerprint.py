@@ -53,6 +53,7 @@ def filled(fields, words, seed=1):
         pytest.param(["12", "7", "950"], ["13", "7", "990"], 2000, False, id="two figures"),
         pytest.param(["12", "950"], ["950", "12"], 2000, False, id="figures that change places"),
         pytest.param(["49"], ["59"], 2000, False, id="a price"),
+        pytest.param(["v15"], ["v16"], 2000, False, id="a version"),
         pytest.param(["allowed"], ["forbidden"], 80, False, id="a word in a very short page"),
         pytest.param([""], ["not"], 30, False, id="a word more in a tiny page"),
         pytest.param(["recieve"], ["receive"], 300, True, id="a corrected word"),

@@ -24,9 +24,10 @@ def test_case_is_ignored_even_where_it_changes_a_word_s_length_or_last_letter():
     assert hashes(words) == hashes([word.lower() for word in words])
 
 
-def test_words_are_marked_by_their_first_character():
+def test_words_are_marked_by_their_characters():
     words = hash_words(["12px", "a4", "москва", "北京", "שלום", ""])
-    assert words.is_figure.tolist() == [True, False, False, False, False, False]
+    assert words.is_number.tolist() == [True, False, False, False, False, False]
+    assert words.has_digit.tolist() == [True, True, False, False, False, False]
     assert words.is_caseless.tolist() == [False, False, False, True, True, False]
 
 

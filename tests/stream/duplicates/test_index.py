@@ -108,7 +108,7 @@ def test_racing_processors_keep_one_page_of_each_story(connect):
         return [verdict for start in range(0, 60, 3) for verdict in index.judge(claims[start : start + 3])]
 
     indexes = [DuplicateIndex(connect(), DEFAULT) for _ in range(4)]
-    logs = [[claim(100 * n + story, f"{prose(story, 200)} copy{n}") for story in range(60)] for n in range(4)]
+    logs = [[claim(100 * n + story, f"{prose(story, 200)} {'abcd'[n]}") for story in range(60)] for n in range(4)]
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(work, indexes, logs))
     for story, verdicts in enumerate(zip(*results, strict=True)):
