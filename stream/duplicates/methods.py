@@ -23,8 +23,8 @@ class Sketcher(Protocol):
     def similarity(self, one: bytes, other: bytes) -> float:
         """From 0 to 1."""
 
-    def alike(self, new: bytes, kept: bytes, same_title: bool) -> bool:
-        """Whether the new page is similar enough to be a copy of the kept one."""
+    def alike(self, one: bytes, other: bytes, same_title: bool) -> bool:
+        """Whether one page is similar enough to be a copy of the other."""
 
 
 def _cut(data: bytes, size: int, count: int) -> list[bytes]:
@@ -46,8 +46,6 @@ class MinHash:
     LOWER_THRESHOLD = 0.45
     INSIDE = 0.85
     INSIDE_WITH_SAME_TITLE = 0.75
-    # A part of a kept page, under its title, adds little. The reverse may be a whole article after its teaser.
-    PART_THRESHOLD = 0.2
 
     def __init__(self) -> None:
         # Multiplying by an odd number permutes 32-bit values.
@@ -77,13 +75,12 @@ class MinHash:
         equal, empty = (bits.to_bytes(self.BINS).count(0) for bits in (ours ^ theirs, ours | theirs))
         return (equal - empty) / (self.BINS - empty)
 
-    def alike(self, new: bytes, kept: bytes, same_title: bool) -> bool:
-        jaccard = self.similarity(new, kept)
-        sizes = int.from_bytes(new[:4]), int.from_bytes(kept[:4])
+    def alike(self, one: bytes, other: bytes, same_title: bool) -> bool:
+        jaccard = self.similarity(one, other)
+        sizes = int.from_bytes(one[:4]), int.from_bytes(other[:4])
         inside = jaccard / (1 + jaccard) * sum(sizes) / min(sizes)
         enough = self.INSIDE_WITH_SAME_TITLE if same_title else self.INSIDE
-        lowest = self.PART_THRESHOLD if same_title and sizes[0] < sizes[1] else self.LOWER_THRESHOLD
-        return jaccard >= self.THRESHOLD or (jaccard >= lowest and inside >= enough)
+        return jaccard >= self.THRESHOLD or (jaccard >= self.LOWER_THRESHOLD and inside >= enough)
 
 
 class SimHash:
@@ -111,8 +108,8 @@ class SimHash:
     def similarity(self, one: bytes, other: bytes) -> float:
         return 1 - (int.from_bytes(one) ^ int.from_bytes(other)).bit_count() / self.BITS
 
-    def alike(self, new: bytes, kept: bytes, same_title: bool) -> bool:
-        return self.similarity(new, kept) >= self.THRESHOLD
+    def alike(self, one: bytes, other: bytes, same_title: bool) -> bool:
+        return self.similarity(one, other) >= self.THRESHOLD
 
 
 class KSentence:
@@ -133,8 +130,8 @@ class KSentence:
         ours, theirs = (set(_cut(sketch, 8, len(sketch) // 8)) for sketch in (one, other))
         return len(ours & theirs) / max(len(ours), len(theirs), 1)
 
-    def alike(self, new: bytes, kept: bytes, same_title: bool) -> bool:
-        return self.similarity(new, kept) >= self.THRESHOLD
+    def alike(self, one: bytes, other: bytes, same_title: bool) -> bool:
+        return self.similarity(one, other) >= self.THRESHOLD
 
 
 SKETCHERS: dict[Method, type[Sketcher]] = {"minhash": MinHash, "simhash": SimHash, "ksentence": KSentence}

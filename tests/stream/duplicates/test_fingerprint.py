@@ -96,13 +96,6 @@ def test_a_shorter_page_inside_a_longer_one_is_merged_more_readily_under_the_sam
     assert merged(2000, "News") == 0
 
 
-def test_a_third_of_a_kept_page_repeats_it_but_the_whole_never_repeats_its_teaser():
-    teaser, whole = prose(1, 300), f"{prose(1, 300)} {prose(2, 600)}"
-    assert second_is_merged(claim(1, whole, "News"), claim(2, teaser, "News"))
-    assert not second_is_merged(claim(1, whole, "News"), claim(2, teaser, "Other"))
-    assert not second_is_merged(claim(1, teaser, "News"), claim(2, whole, "News"))
-
-
 def test_a_word_of_the_title_counts_as_a_name():
     red, blue = filled(["red"], 600), filled(["blue"], 600)
     assert second_is_merged(claim(1, red, "Kettles"), claim(2, blue, "Kettles"))
