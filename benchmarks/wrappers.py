@@ -29,7 +29,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from stream.decode import decode
 from stream.errors import StreamError
-from stream.wrappers import values
+from stream.wrappers import amounts, dates
 from stream.wrappers.learn.learner import learn
 from stream.wrappers.learn.tree import Sample
 from stream.wrappers.rules import Rules
@@ -84,9 +84,9 @@ def same(value, expected):
     if value is None or expected is None:
         return value is expected
     if isinstance(value, int | float):
-        return len(expected) < 30 and value in (values.number(expected), values.price(expected))
+        return len(expected) < 30 and value in (amounts.number(expected), amounts.price(expected))
     text = "".join(value) if isinstance(value, list) and isinstance(value[0], str) else str(value)
-    return squeezed(text) == squeezed(expected) or (len(expected) < 50 and values.date(expected) in (value, text[:10]))
+    return squeezed(text) == squeezed(expected) or (len(expected) < 50 and dates.date(expected) in (value, text[:10]))
 
 
 def examples_of(template, truths):

@@ -9,7 +9,7 @@ from pathlib import Path
 from crawlstream.errors import CrawlstreamError
 from frontier.urls import resolve
 from stream.textfile import read_text
-from stream.wrappers import values
+from stream.wrappers import amounts, dates
 from stream.wrappers.scoring import Row, score
 from stream.wrappers.spec import RESERVED, Field, Rule
 
@@ -38,9 +38,9 @@ def _typed(value: object, field: Field | None, place: str) -> object:
         return value
     read: object
     if field.item_type == "date":
-        read, example = values.date(value, field.order), '"2024-03-05"'
+        read, example = dates.date(value, field.order), '"2024-03-05"'
     else:
-        read, example = (values.price if field.item_type == "price" else values.number)(value, field.decimal), "59.5"
+        read, example = (amounts.price if field.item_type == "price" else amounts.number)(value, field.decimal), "59.5"
     if read is None:
         raise CrawlstreamError(
             f"{place}: {value!r} is not clearly a {field.item_type}. Write it like {example}, or null."

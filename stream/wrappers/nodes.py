@@ -4,13 +4,15 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
-from stream.wrappers.values import tidy
-
 UNSEEN = frozenset(("script", "style", "noscript", "template", "svg", "iframe", "select", "textarea"))
 BLOCKS = frozenset(
     "address article aside blockquote body br caption dd details div dl dt fieldset figcaption figure footer form "  # noqa: SIM905
     "h1 h2 h3 h4 h5 h6 header hr li main nav ol p pre section summary table tbody td tfoot th thead tr ul".split()
 )
+
+
+def tidy(text: str) -> str:
+    return " ".join(text.split())
 
 
 def lines_of(node: LexborNode) -> list[str]:

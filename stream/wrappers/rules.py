@@ -11,8 +11,8 @@ import regex
 from ada_url import join_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from stream.wrappers import values
-from stream.wrappers.nodes import label_of, label_text, later_siblings, lines_of, own_text, rest_of_line, text_of
+from stream.wrappers import amounts, dates
+from stream.wrappers.nodes import label_of, label_text, later_siblings, lines_of, own_text, rest_of_line, text_of, tidy
 from stream.wrappers.parsing import parse_rules
 from stream.wrappers.record import Record, Scalar, Value
 from stream.wrappers.spec import Field, Rule
@@ -120,7 +120,7 @@ class Reader:
         if not self._css:
             source = page.source if page.source is not None else "".join(node.html or "" for node in scope)
             for piece in self._cut(_between(source, self._field.after, self._field.before), page):
-                yield values.tidy(html.unescape(_TAG.sub(" ", piece)))
+                yield tidy(html.unescape(_TAG.sub(" ", piece)))
             return
         for root in scope:
             for node in root.css(self._css):
@@ -136,7 +136,7 @@ class Reader:
     def _text(self, node: LexborNode) -> str:
         field = self._field
         if attribute := field.attribute or (self._type == "url" and _SOURCES.get(node.tag or "")):
-            return values.tidy(node.attrs.get(attribute) or "")
+            return tidy(node.attrs.get(attribute) or "")
         return own_text(node) if field.own_text else text_of(node)
 
     def _cut(self, pieces: Iterable[str], page: PageView) -> Iterator[str]:
@@ -173,8 +173,8 @@ def convert(text: str, field: Field, page: PageView) -> Scalar | None:
     if kind == "url":
         return page.link(text)
     if kind == "date":
-        return values.date(text, field.order)
-    return (values.price if kind == "price" else values.number)(text, field.decimal)
+        return dates.date(text, field.order)
+    return (amounts.price if kind == "price" else amounts.number)(text, field.decimal)
 
 
 def _between(text: str, after: str | None, before: str | None) -> Iterator[str]:

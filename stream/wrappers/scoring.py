@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
+from stream.wrappers.nodes import tidy
 from stream.wrappers.spec import RESERVED
-from stream.wrappers.values import tidy
 
 Row = Mapping[str, Any]
 WHOLE = "whole records"

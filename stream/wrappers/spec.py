@@ -8,7 +8,8 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from stream.wrappers.values import Decimal, Order
+from stream.wrappers.amounts import Decimal
+from stream.wrappers.dates import Order
 
 SCALAR_TYPES = ("text", "number", "price", "date", "url")
 TYPES = (*SCALAR_TYPES, "list", *(f"list of {name}" for name in SCALAR_TYPES))

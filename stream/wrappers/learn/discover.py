@@ -2,13 +2,13 @@
 
 import re
 
+from stream.wrappers.amounts import CURRENCY
 from stream.wrappers.learn.labels import constant_label
 from stream.wrappers.learn.naming import name_of, typed, unique
 from stream.wrappers.learn.selectors import Scopes
 from stream.wrappers.learn.slots import Slot, find_slots
 from stream.wrappers.learn.tree import Node
 from stream.wrappers.spec import Field
-from stream.wrappers.values import CURRENCY
 
 _MAX_FIELDS = 30
 _WANTED = re.compile("(?i)price|title|name|author|date|summary|description|abstract|rating")

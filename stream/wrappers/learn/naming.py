@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
-from stream.wrappers import values as parsers
+from stream.wrappers import amounts, dates
 from stream.wrappers.learn.labels import constant_label, is_label
 from stream.wrappers.learn.prose import is_headed
 from stream.wrappers.learn.selectors import GENERATED
@@ -14,12 +14,12 @@ from stream.wrappers.learn.slots import Slot
 from stream.wrappers.learn.tree import HEADINGS, LOOKS, Node
 from stream.wrappers.spec import RESERVED, Field
 
-_AMOUNT = rf"[\d.,'^ ]+{parsers.SCALE}?"
+_AMOUNT = rf"[\d.,'^ ]+{amounts.SCALE}?"
 _PRICE = re.compile(
-    rf"(?:(?:US|From|from) ?)?(?:{parsers.CURRENCY}) ?{_AMOUNT}(?: ?[A-Z]{{3}})?|{_AMOUNT} ?(?:{parsers.CURRENCY})"
+    rf"(?:(?:US|From|from) ?)?(?:{amounts.CURRENCY}) ?{_AMOUNT}(?: ?[A-Z]{{3}})?|{_AMOUNT} ?(?:{amounts.CURRENCY})"
 )
-_NUMBER = re.compile(rf"\(?{parsers.NUMBER}\)?")
-_COUNT = re.compile(rf"{parsers.NUMBER} ?(?P<unit>(?<= )[^\W\d]{{3,12}}|[\u4e00-\u9fff]{{1,4}})")
+_NUMBER = re.compile(rf"\(?{amounts.NUMBER}\)?")
+_COUNT = re.compile(rf"{amounts.NUMBER} ?(?P<unit>(?<= )[^\W\d]{{3,12}}|[\u4e00-\u9fff]{{1,4}})")
 _LABELLED = re.compile(r"([^:：\d]{1,30}[:：])(?!//)")
 _CODE = re.compile(r"^0\d|\d{10}|\d \d|^\d{4}\.\d{4}")
 _KNOWN = re.compile(
@@ -54,24 +54,24 @@ def typed(field: Field, texts: Sequence[str], *, is_list: bool = False, cut: boo
         else:
             kind = _kind(texts)
         if kind == "date":
-            matches = [match for text in texts if (match := parsers.find_date(text))]
-            orders = {order for match in matches if (order := parsers.date_order(match))}
+            matches = [match for text in texts if (match := dates.find_date(text))]
+            orders = {order for match in matches if (order := dates.date_order(match))}
             is_numeric = any("a" in match.re.groupindex for match in matches)
             # Dates that could be read both ways stay text.
             kind = "text" if is_numeric and len(orders) != 1 else kind
             field = replace(field, order=orders.pop() if len(orders) == 1 else None)
         elif kind != "text":
-            marks = {parsers.decimal_mark(own.strip(".,")) for text in texts for own in re.findall(r"[\d.,]+", text)}
+            marks = {amounts.decimal_mark(own.strip(".,")) for text in texts for own in re.findall(r"[\d.,]+", text)}
             field = replace(field, decimal="," if marks - {None} == {","} else None)
     return replace(field, type=("list" if kind == "text" else f"list of {kind}") if is_list else kind), hint
 
 
 def _kind(texts: Sequence[str]) -> str:
-    if all(_PRICE.fullmatch(text) and parsers.price(text) is not None for text in texts):
+    if all(_PRICE.fullmatch(text) and amounts.price(text) is not None for text in texts):
         return "price"
-    if all((match := parsers.find_date(text)) and len(text) - len(match[0]) <= 11 and len(text) < 45 for text in texts):
+    if all((match := dates.find_date(text)) and len(text) - len(match[0]) <= 11 and len(text) < 45 for text in texts):
         return "date"
-    if all(_NUMBER.fullmatch(text) and not _CODE.search(text) and parsers.number(text) is not None for text in texts):
+    if all(_NUMBER.fullmatch(text) and not _CODE.search(text) and amounts.number(text) is not None for text in texts):
         # 1.10 beside 1.9 is a version or a section, which a number would spoil.
         fractions = [text.partition(".")[2] for text in texts if "." in text]
         return "text" if len(set(map(len, fractions))) > 1 and any(f.endswith("0") for f in fractions) else "number"

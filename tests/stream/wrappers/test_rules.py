@@ -5,7 +5,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from stream.errors import StreamError
-from stream.wrappers import values
+from stream.wrappers import amounts, dates
 from stream.wrappers.learn import naming
 from stream.wrappers.parsing import parse_rules
 from stream.wrappers.rules import Rules
@@ -130,48 +130,48 @@ def test_written_rules_read_back_the_same(seed):
 @pytest.mark.parametrize(
     ("read", "text", "expected"),
     [
-        (values.number, "1,234", 1234),
-        (values.number, "12,34,567", 1234567),
-        (values.number, "1.234.567", 1234567),
-        (values.number, "12,5 %", 12.5),
-        (values.number, "−3 °C", -3),
-        (values.number, "A-3", 3),
-        (values.number, "阅读 1.2万", 12000),
-        (values.number, "１２．５", 12.5),
-        (values.number, "2 Billion users", 2_000_000_000),
-        (values.number, "5 millionaires", 5),
-        (values.price, "１２．５元", 12.5),
-        (values.price, "$1.5 million", 1_500_000),
-        (values.price, "£2bn", 2_000_000_000),
-        (values.price, "$12 100 sold", 12),
-        (values.price, "$12 100 CAD", 12_100),
-        (values.number, "3.4k posts", 3400),
-        (values.number, "5km", 5),
-        (values.number, "１２", 12),
-        (values.number, "1.2.3", None),
-        (values.number, "9" * 30, 1e30),
-        (values.price, "2 for $5.99", 5.99),
-        (values.price, "3 件 59 元 2 天", 59.0),
-        (values.price, "1.299 €", 1299.0),
-        (values.price, "19,99 € 29,99 €", 19.99),
-        (values.price, "20€30€", 20.0),
-        (values.price, "199 kr 2 st", 199.0),
-        (values.price, "2 €19", 19.0),
-        (values.price, "¥1 299", 1299.0),
-        (values.price, "2 Rs. 499", 499.0),
-        (values.price, "2 EUR 19.99", 19.99),
-        (values.price, "¥299 500人付款", 299.0),
-        (values.price, "Free", None),
-        (values.date, "发布于2024年3月5日 08:09", "2024-03-05T08:09:00"),
-        (values.date, "Sept. 3rd, 1975 at 12:05 AM", "1975-09-03T00:05:00"),
-        (values.date, "2024年3月5日 下午3:20", "2024-03-05T15:20:00"),
-        (values.date, "2024/3/5 上午 12:20:11", "2024-03-05T00:20:11"),
-        (values.date, "2024-03-05 中午11:50", "2024-03-05T11:50:00"),
-        (values.date, "2024年3月5日 星期二 15时20分", "2024-03-05T15:20:00"),
-        (values.date, "March 5,2024 | 3:20 pm", "2024-03-05T15:20:00"),
-        (values.date, "25/12/2024", "2024-12-25"),
-        (values.date, "01/02/2024", None),
-        (values.date, "2023-02-30", None),
+        (amounts.number, "1,234", 1234),
+        (amounts.number, "12,34,567", 1234567),
+        (amounts.number, "1.234.567", 1234567),
+        (amounts.number, "12,5 %", 12.5),
+        (amounts.number, "−3 °C", -3),
+        (amounts.number, "A-3", 3),
+        (amounts.number, "阅读 1.2万", 12000),
+        (amounts.number, "１２．５", 12.5),
+        (amounts.number, "2 Billion users", 2_000_000_000),
+        (amounts.number, "5 millionaires", 5),
+        (amounts.price, "１２．５元", 12.5),
+        (amounts.price, "$1.5 million", 1_500_000),
+        (amounts.price, "£2bn", 2_000_000_000),
+        (amounts.price, "$12 100 sold", 12),
+        (amounts.price, "$12 100 CAD", 12_100),
+        (amounts.number, "3.4k posts", 3400),
+        (amounts.number, "5km", 5),
+        (amounts.number, "１２", 12),
+        (amounts.number, "1.2.3", None),
+        (amounts.number, "9" * 30, 1e30),
+        (amounts.price, "2 for $5.99", 5.99),
+        (amounts.price, "3 件 59 元 2 天", 59.0),
+        (amounts.price, "1.299 €", 1299.0),
+        (amounts.price, "19,99 € 29,99 €", 19.99),
+        (amounts.price, "20€30€", 20.0),
+        (amounts.price, "199 kr 2 st", 199.0),
+        (amounts.price, "2 €19", 19.0),
+        (amounts.price, "¥1 299", 1299.0),
+        (amounts.price, "2 Rs. 499", 499.0),
+        (amounts.price, "2 EUR 19.99", 19.99),
+        (amounts.price, "¥299 500人付款", 299.0),
+        (amounts.price, "Free", None),
+        (dates.date, "发布于2024年3月5日 08:09", "2024-03-05T08:09:00"),
+        (dates.date, "Sept. 3rd, 1975 at 12:05 AM", "1975-09-03T00:05:00"),
+        (dates.date, "2024年3月5日 下午3:20", "2024-03-05T15:20:00"),
+        (dates.date, "2024/3/5 上午 12:20:11", "2024-03-05T00:20:11"),
+        (dates.date, "2024-03-05 中午11:50", "2024-03-05T11:50:00"),
+        (dates.date, "2024年3月5日 星期二 15时20分", "2024-03-05T15:20:00"),
+        (dates.date, "March 5,2024 | 3:20 pm", "2024-03-05T15:20:00"),
+        (dates.date, "25/12/2024", "2024-12-25"),
+        (dates.date, "01/02/2024", None),
+        (dates.date, "2023-02-30", None),
     ],
 )
 def test_typed_values(read, text, expected):
@@ -222,24 +222,24 @@ def test_typed_values(read, text, expected):
     }.items(),
 )
 def test_chinese_units(text, expected):
-    assert values.number(f"共 {text}") == values.price(text) == expected
+    assert amounts.number(f"共 {text}") == amounts.price(text) == expected
 
 
 def test_raised_digits_do_not_join_the_number_before_them():
     rules = '[r.fields]\nprice = { css = "p", type = "price" }\nsold = { css = "i", type = "number" }'
     html = "<p><sup>$</sup><b>1,219</b><sup>95</sup></p><i>120<sup>1</sup></i>"
     assert apply(rules, html) == [{"price": 1219.95, "sold": 120}]
-    assert values.price("1.219^95 €", ",") == 1219.95
+    assert amounts.price("1.219^95 €", ",") == 1219.95
     assert naming.typed(Field(), ["$19^95", "$7^00"])[0].type == "price"
 
 
 def test_a_brand_after_a_price_is_no_unit():
-    assert values.price("¥59 万利达音箱") == values.price("￥59.00 亿滋饼干") == 59
-    assert values.price("¥59 万") == values.price("¥59 万起") == values.number("59 万粉丝") == 590_000
+    assert amounts.price("¥59 万利达音箱") == amounts.price("￥59.00 亿滋饼干") == 59
+    assert amounts.price("¥59 万") == amounts.price("¥59 万起") == amounts.number("59 万粉丝") == 590_000
 
 
 def test_a_price_in_several_units_is_found_beside_its_mark():
-    assert values.price("2 件 3万5千元") == values.price("2 件 ¥3万5") == 35_000
+    assert amounts.price("2 件 3万5千元") == amounts.price("2 件 ¥3万5") == 35_000
     assert naming.typed(Field(), ["3万5千元", "1亿2000万元", "¥2千5"])[0].type == "price"
     assert naming.typed(Field(), ["3万5千", "2万1千"]) == (Field(type="number"), None)
 
@@ -250,10 +250,10 @@ def test_amounts_and_days_read_back_in_every_spelling(seed):
     for _ in range(300):
         amount = chance.randint(1, 10 ** chance.randint(2, 11)) / 100
         for marks in (",.", ".,", " ,", "'."):
-            assert values.price(f"EUR {amount:,.2f}".translate(str.maketrans(",.", marks))) == amount
+            assert amounts.price(f"EUR {amount:,.2f}".translate(str.maketrans(",.", marks))) == amount
         day = date(1900, 1, 1) + timedelta(chance.randint(0, 50_000))
         for form, order in (("%d %B %Y", None), ("%b %d, %Y", None), ("%d/%m/%Y", "dmy"), ("%m/%d/%Y", "mdy")):
-            assert values.date(f"on {day:{form}}.", order) == day.isoformat()
+            assert dates.date(f"on {day:{form}}.", order) == day.isoformat()
 
 
 def test_scores_count_values_and_whole_records():

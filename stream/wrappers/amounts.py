@@ -1,12 +1,10 @@
-"""From the text in a page to a typed value. Text that is not of the type gives None."""
+"""Reads a number or a price from a page's text. Text that holds none gives None."""
 
 import re
-from datetime import datetime
 from fractions import Fraction
 from typing import Literal
 
 Decimal = Literal[".", ","]
-Order = Literal["dmy", "mdy"]
 
 CURRENCY = (
     r"(?:[A-Z]{1,2})?\$|[¥￥€£₹₩₽₺₫฿元円]|\b(?:USD|EUR|GBP|CNY|RMB|JPY|CHF|CAD|AUD|INR|HKD|SEK|NOK|DKK|PLN|Rs\.?|kr|zł)"
@@ -46,32 +44,7 @@ _LETTERS = {"k": 10**3, "m": 10**6, "b": 10**9}
 _UNITS = {"亿": 10**8, "万": 10**4, "千": 10**3, "百": 100, "十": 10}
 _PLAIN = str.maketrans("萬億零〇", "万亿00", " ,")
 _LONGEST = 2000
-"""Numbers and dates are looked for only this far into a text."""
-
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = (
-    r"\b(?P<m>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
-    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
-)
-_YEAR, _DAY = r"(?P<y>[12]\d{3})(?!\d)", r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
-_TIME = (
-    r"(?: ?[(（]?(?:星期|[周週])[一二三四五六日天][)）]?)?"
-    r"(?:(?:T|,? ?(?:at |[-|] )?)(?:(?P<period>凌晨|早上|[上中下]午|晚上) ?)?"
-    r"(?P<hour>\d\d?)[:：时時点點](?P<minute>\d\d)(?:[:：分](?P<second>\d\d))?(?: ?(?P<half>[ap])\.?m\b\.?)?)?"
-)
-_DATES = [
-    re.compile(form + _TIME, re.IGNORECASE)
-    for form in (
-        rf"(?<!\d){_YEAR} ?[-/.年] ?(?P<m>\d\d?) ?[-/.月] ?(?P<d>\d\d?)(?: ?[日号])?",
-        rf"(?<!\d){_DAY}\.?[ -](?:of )?{_MONTH},?[ -]{_YEAR}",
-        rf"{_MONTH} {_DAY}(?:, ?| ){_YEAR}",
-        rf"(?<!\d)(?P<a>\d\d?)(?P<mark>[-/.]) ?(?P<b>\d\d?)[-/.] ?{_YEAR}",
-    )
-]
-
-
-def tidy(text: str) -> str:
-    return " ".join(text.split())
+"""A number is looked for only this far into a text."""
 
 
 def number(text: str, decimal: Decimal | None = None) -> int | float | None:
@@ -154,43 +127,3 @@ def decimal_mark(digits: str) -> Decimal | None:
         return None
     last_is_decimal = marks.count(marks[-1]) == 1
     return "." if (marks[-1] == ".") == last_is_decimal else ","
-
-
-def find_date(text: str) -> re.Match[str] | None:
-    matches = [match for form in _DATES if (match := form.search(text, 0, _LONGEST))]
-    return min(matches, key=lambda match: match.start(), default=None)
-
-
-def date_order(match: re.Match[str]) -> Order | None:
-    """The order that a date such as 25/12/2024 or 01.02.2024 proves."""
-    if "a" not in match.re.groupindex:
-        return None
-    first, second = int(match["a"]), int(match["b"])
-    return "mdy" if second > 12 else "dmy" if first > 12 or match["mark"] == "." else None
-
-
-def date(text: str, order: Order | None = None) -> str | None:
-    """The first date, with its time if it has one. Without an order, 01/02/2024 is not guessed."""
-    if (match := find_date(text)) is None:
-        return None
-    if "a" in match.re.groupindex:
-        order = order or date_order(match)
-        if order is None and int(match["a"]) != int(match["b"]):
-            return None
-        day, month = match.group("a", "b") if order == "dmy" else match.group("b", "a")
-    else:
-        day, month = match.group("d", "m")
-    hour = int(match["hour"] or 0)
-    if match["half"]:
-        hour = hour % 12 + (12 if match["half"] in "pP" else 0)
-    elif match["period"] in ("凌晨", "上午"):
-        hour %= 12
-    elif match["period"] in ("中午", "下午", "晚上") and hour < (6 if match["period"] == "中午" else 12):
-        hour += 12
-    try:
-        month_number = int(month) if month.isdecimal() else _MONTHS.index(month[:3].lower()) + 1
-        time = hour, int(match["minute"] or 0), int(match["second"] or 0)
-        moment = datetime(int(match["y"]), month_number, int(day), *time)
-    except ValueError:
-        return None
-    return moment.isoformat() if match["hour"] else moment.date().isoformat()
