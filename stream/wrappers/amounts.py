@@ -13,14 +13,13 @@ CURRENCY = (
 _UNIT = r"(?:[十百千]?[万萬]?[亿億]|[十百千]?[万萬]|千(?![克米瓦卡焦帕赫伏])|(?<![\d.]\d)[十百](?![分帕]))"
 # After a space, the small units mostly start a word: 8 百香果 is a price and a fruit.
 _OTHER_WORD = r"(?:[十百]|千(?![人次字条條]))(?![万萬亿億元円])[\u4e00-\u9fff]"
-# After a price that has its mark, so do the large ones: ¥59 万利达 is a brand, and ¥59 万起 is not.
-# Nor do digits before a word continue it: ¥299 500人付款 is a price and a count.
-_END_OF_YUAN = re.compile(
-    r"([¥￥] ?[\d.,]{1,20}+) (?=\d{3}(?![元円起])[+\u4e00-\u9fff]"
-    r"|[万萬亿億](?![元円亿億起左以上多余整人])[\u4e00-\u9fff])"
+_PRICE_WORD = r"[元円亿億起整]|左右|以[上下内]|上下|[多余](?!人)|人民币|[A-Z]{3}\b"
+# Those who put the mark first group with commas. So what comes after a space belongs to the word that follows it,
+# unless that word is about the price: $12 100 sold, ¥299 500人付款 and ¥59 万利达, but $12 100 CAD and ¥59 万起.
+_END_OF_PRICE = re.compile(
+    r"([$£¥￥] ?[\d.,]{1,20}+) "
+    rf"(?=\d{{3}}\+|(?:\d{{3}} ?|[万萬亿億])(?!{_PRICE_WORD})(?:[A-Za-z]{{3}}|[\u4e00-\u9fff]))"
 )
-# Those who put $ or £ first group with commas, so $12 100 sold is a price and a count too.
-_END_OF_DOLLARS = re.compile(r"([$£][\d.,]{1,20}+) (?=\d{3}\+? (?![A-Z]{3}\b)[A-Za-z]{3})")
 _WIDE_POINT = re.compile(r"(?<=\d)．(?=\d)")
 _PART = r"[零〇]?\d{1,8}+(?:,\d{3}){0,2}+(?:\.\d{1,20})?+"
 _LAST_PART = rf"{_PART}(?![室房折年月日楼层期平㎡%])"
@@ -57,8 +56,7 @@ def number(text: str, decimal: Decimal | None = None) -> int | float | None:
 
 def price(text: str, decimal: Decimal | None = None) -> float | None:
     """The first number next to a currency's mark, or the first number if there is no such mark."""
-    text = _END_OF_DOLLARS.sub(r"\1; ", text[:_LONGEST])
-    text = text if text.isascii() else _END_OF_YUAN.sub(r"\1; ", _WIDE_POINT.sub(".", text))
+    text = _END_OF_PRICE.sub(r"\1; ", _WIDE_POINT.sub(".", text[:_LONGEST]))
     matches = [own for own in _NUMBER.finditer(text) if not text.endswith("^", 0, own.start())]
     if len(matches) > 1 and (mark := _CURRENCY.search(text)):
         matches = _beside(mark, matches) or matches
