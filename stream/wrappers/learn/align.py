@@ -142,6 +142,6 @@ def _likeness(first: Node, second: Node) -> float:
         score += 0.3
         if len(first.lead) < 40 and _DIGITS.sub("0", first.lead) == _DIGITS.sub("0", second.lead):
             score += 3
-        elif first.tag in ("dd", "td", "span", "div") and first.size < 300 and first.label == second.label != "":
+        elif first.tag in ("dd", "td", "span", "div", "a") and first.size < 300 and first.label == second.label != "":
             score += 2
     return score

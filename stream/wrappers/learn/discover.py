@@ -3,6 +3,7 @@
 import re
 
 from stream.wrappers.amounts import CURRENCY
+from stream.wrappers.dates import find_date
 from stream.wrappers.learn.labels import constant_label
 from stream.wrappers.learn.naming import name_of, typed, unique
 from stream.wrappers.learn.selectors import Scopes
@@ -36,7 +37,9 @@ def discover(scopes: Scopes) -> dict[str, Field]:
             chosen[place] = slot, field
     named = {}
     for place, (slot, field) in chosen.items():
-        field, hint = typed(field, slot.values, is_list=slot.items is not None)
+        # Texts and headlines that happen to start alike, as with "Photo:", have no label.
+        cut = not slot.is_prose and slot.column[min(slot.column)].tag != "h1"
+        field, hint = typed(field, slot.values, is_list=slot.items is not None, cut=cut or bool(slot.after))
         named[place] = name_of(slot, field, hint, scopes.tops), field
     if not whole_pages:
         _name_main_link(named, {place: slot for place, (slot, _) in chosen.items()}, count)
@@ -123,9 +126,20 @@ def _weight(slot: Slot, count: int, whole_pages: bool) -> float:
         weight *= 2 if "itemprop" in nodes[0].attributes or _WANTED.search(names) else 1
         weight *= 1.5 if "id" in nodes[0].attributes or slot.is_prose else 1
         weight *= 2 if all(len(value) < 25 and _MONEY.search(value) for value in values) else 1
+        weight *= 4 if slot.is_main or _is_in_title(slot) else 1
+        weight *= 2 if all(len(value) < 80 and find_date(value) for value in values) else 1
         # What a page is about comes before the lists of other things that follow it.
         weight *= 0.3 if any(own.tag == "li" for own in nodes[0].ancestors()) else 1
     return weight
+
+
+def _is_in_title(slot: Slot) -> bool:
+    """Whether the pages' titles repeat it, which marks a headline that has no heading's tag."""
+    for node in slot.column.values():
+        title = next((own.text for own in node.root.children[0].children if own.tag == "title"), "")
+        if (value := slot.value(node)) not in title or 4 * len(value) < len(title):
+            return False
+    return True
 
 
 def _repeats(slot: Slot, other: Slot) -> bool:

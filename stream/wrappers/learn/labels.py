@@ -46,6 +46,8 @@ def is_labelled(column: Column) -> bool:
         return (
             len(column) > 1 and len({node.lead if first.tag == "dt" else node.label for node in column.values()}) == 1
         )
+    if len(column) > 1 and len({node.label for node in column.values()}) == 1 and follows_label_element(first):
+        return True
     leads = {node.lead for node in column.values()}
     has_more = all(len(label_text(node.text)) > len(node.lead) + 1 for node in column.values())
     return len(column) > 1 and len(leads) == 1 and is_label(first.lead) and has_more

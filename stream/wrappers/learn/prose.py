@@ -1,5 +1,7 @@
 """Tells what a writer typed, which is one value however it is marked up, from what a template laid out."""
 
+from collections import Counter
+from collections.abc import Sequence
 from itertools import islice
 
 from stream.wrappers.learn.align import Column
@@ -8,6 +10,7 @@ from stream.wrappers.learn.tree import HEADINGS, Node
 
 PROSE = frozenset(("p", "ul", "ol", "pre", "blockquote", "br", "h2", "h3", "h4", "h5", "figure", "section"))
 _MARKUP = frozenset(("em", "i", "b", "strong", "code", "tt", "sup", "sub", "mark", "font", "u", "wbr", "br", "var"))
+_SHORTEST_SENTENCE, _SHORTEST_MAIN_TEXT = 25, 300
 
 
 def is_one_text(nodes: list[Node]) -> bool:
@@ -21,7 +24,14 @@ def is_one_text(nodes: list[Node]) -> bool:
             return not is_label_element(filled[0]) or len(node.own) > 200
         return bool(node.own) and all(c.tag in _MARKUP and not is_label_element(c) for c in filled)
 
-    return sum(map(is_plain, nodes)) > 0.75 * len(nodes)
+    def is_dressed(node: Node) -> bool:
+        """As a forum colours the names of some members."""
+        inside = [own for own in node.walk() if own is not node and own.size]
+        return not node.own and all(own.size == node.size and own.tag in (*_MARKUP, "span") for own in inside)
+
+    plain = sum(map(is_plain, nodes))
+    dressed = sum(is_dressed(node) and not is_plain(node) for node in nodes) if plain else 0
+    return plain + dressed > 0.75 * len(nodes)
 
 
 def is_paragraphs(nodes: list[Node]) -> bool:
@@ -59,6 +69,36 @@ def opening(column: Column) -> list[Column]:
         if nodes[0].tag in ("p", "pre", "blockquote"):
             return columns if len(columns) > 1 else []
     return [own for own in columns[:1] if own[min(own)].tag in HEADINGS]
+
+
+def main_text(bodies: Sequence[Node]) -> Column | None:
+    """The innermost element of the template that holds most of what each page says and the others do not.
+
+    Alignment misses it where the pages wrap it differently, or happen to divide it alike.
+    """
+    common = set.intersection(*({node.own for node in body.walk()} for body in bodies))
+    holders = [{_signature(node): node for node in _holders(body, common)} for body in bodies]
+    counts = Counter(signature for own in holders for signature in own)
+    for needed in range(len(bodies), max(1, len(bodies) // 2), -1):
+        if shared := [signature for signature, count in counts.items() if count >= needed]:
+            return {number: own[shared[-1]] for number, own in enumerate(holders) if shared[-1] in own}
+    return None
+
+
+def _holders(body: Node, common: set[str]) -> list[Node]:
+    """The elements with most of a page's own unlinked sentences, from the outside in."""
+    sizes: dict[Node, int] = {}
+    for node in reversed(list(body.walk())):
+        is_text = len(node.own) >= _SHORTEST_SENTENCE and node.own not in common and node.tag not in HEADINGS
+        size = len(node.own) * is_text + sum(sizes[child] for child in node.children)
+        sizes[node] = 0 if node.tag == "a" or node.asideness == 2 else size
+    least = max(_SHORTEST_MAIN_TEXT, 0.6 * sizes[body])
+    return [node for node in body.walk() if sizes[node] >= least and node is not body and node.tag != "p"]
+
+
+def _signature(node: Node) -> tuple[object, ...]:
+    name = (node.tag, node.kinds, "id" in node.attributes)
+    return name if node.kinds or not node.parent else (*name, *_signature(node.parent))
 
 
 def is_headed(node: Node) -> bool:

@@ -20,6 +20,7 @@ _SAMPLED = 40
 _NOT_RECORDS = frozenset(
     ("td", "th", "br", "img", "code", "pre", "b", "i", "em", "strong", "option", "label", "button")
 )
+_SERIAL = re.compile(r"\d{3,}")
 _SIGNS = re.compile(r"[$¥￥€£]\s?\d|\d\s?[€元]|\b20\d\d\b|\d+ ?\w+ ago|[天时钟]前|\d:\d\d")
 
 
@@ -41,7 +42,7 @@ def find_regions(samples: Sequence[Sample]) -> list[Region]:
     groups: dict[tuple[str, ...], list[Node]] = defaultdict(list)
     for sample in samples:
         _collect(sample.body, "", groups)
-    total = sum(len(node.own) for sample in samples for node in sample.body.walk() if not node.asideness) or 1
+    total = sum(sample.body.main_size for sample in samples) or 1
     distinct = {tuple(map(id, nodes)): nodes for nodes in groups.values() if len(nodes) > 1}
     regions = [
         region
@@ -145,7 +146,11 @@ def _judge(records: list[Node], siblings: int, total: int) -> Region | None:
     varying = [[n for n in record.walk() if n.own and 2 * seen[n.own] <= max(2, len(chosen))] for record in chosen]
     parts = median(len({(node.tag, node.kinds, node.parent and node.parent.tag) for node in own}) for own in varying)
     parts = max(parts, median(sum(child.tag == "td" and child.size > 0 for child in r.children) for r in chosen))
-    sizes = [sum(len(node.own) for node in own) for own in varying]
+    # A dialog or a menu inside a record is not what the record says.
+    sizes = [
+        sum(len(node.own) for node in own if node.asideness <= record.asideness)
+        for record, own in zip(chosen, varying, strict=True)
+    ]
     if not parts or not any(sizes):
         return None
 
@@ -162,7 +167,18 @@ def _judge(records: list[Node], siblings: int, total: int) -> Region | None:
     score *= 1 + 0.6 * mean(bool(_SIGNS.search(record.text[:1500])) for record in chosen)
     score *= mean((1.0, 0.3, 0.1)[record.asideness] for record in chosen)
     score *= len({record.text for record in chosen}) / len(chosen) * (0.4 if records[0].tag == "p" else 1)
-    return Region(records, siblings, score, sum(r.size for r in records if not r.asideness) / total, regularity)
+    score *= 2 if _are_numbered(chosen) else 1
+    share = sum(record.main_size for record in records) / total
+    return Region(records, siblings, score * min(1, 0.4 + 2 * share), share, regularity)
+
+
+def _are_numbered(records: list[Node]) -> bool:
+    """Whether each has an id of its own such as post1207, as what comes from a database does."""
+    ids = [
+        {own for node in record.walk() if _SERIAL.search(own := node.attributes.get("id", ""))} for record in records
+    ]
+    forms = Counter(form for own in ids for form in {_SERIAL.sub("0", name) for name in own})
+    return max(forms.values(), default=0) >= 0.9 * len(records) and len(set(map(frozenset, ids))) >= 0.9 * len(records)
 
 
 def _is_header(record: Node) -> bool:

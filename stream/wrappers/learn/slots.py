@@ -15,7 +15,7 @@ from stream.wrappers.learn.labels import (
     is_labelled,
     line_label,
 )
-from stream.wrappers.learn.prose import PROSE, is_headed, is_one_text, is_paragraphs, is_section, opening
+from stream.wrappers.learn.prose import PROSE, is_headed, is_one_text, is_paragraphs, is_section, main_text, opening
 from stream.wrappers.learn.tree import HEADINGS, LOOKS, Node, overlap
 from stream.wrappers.nodes import BLOCKS, rest_of_line
 
@@ -34,6 +34,8 @@ class Slot(msgspec.Struct):
     after: str | None = None
     """The label that starts the value's line."""
     is_prose: bool = False
+    is_main: bool = False
+    """Whether it is most of what the pages say."""
 
     def value(self, node: Node) -> str:
         if self.attribute:
@@ -55,6 +57,9 @@ def find_slots(records: Sequence[Node], *, whole_pages: bool) -> list[Slot]:
     for column in landmarks(records):
         if not any(column == seen for seen in finder.visited.get(column[min(column)], ())):
             slots += finder.slots(column)
+    if whole_pages and (text := main_text(records)):
+        slots = [slot for slot in slots if slot.column != text or slot.attribute or slot.after or slot.own_text]
+        slots.append(Slot(text, is_prose=True, is_main=True))
     places = {
         node: (place + 1) / len(nodes)
         for record in records
@@ -137,7 +142,11 @@ class _Finder(msgspec.Struct):
 
     def _labelled_lines(self, column: Column, nodes: list[Node]) -> list[Slot]:
         """Text in which each line reads "Label: value", with no element round the value or round the line."""
-        if not nodes or any(node.size > 2000 or not node.tag for node in nodes) or not any(node.own for node in nodes):
+        if (
+            not nodes
+            or any(node.size > 2000 or node.tag in ("", "h1") for node in nodes)
+            or not any(node.own for node in nodes)
+        ):
             return []
         if any(
             child.tag in BLOCKS and child.tag != "br" and child.size and len(node.children) < 5

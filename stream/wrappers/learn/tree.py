@@ -98,6 +98,11 @@ class Node:
         return max(above, int(bool(_ASIDE_NAME.search(names)) or "hidden" in self.attributes))
 
     @cached_property
+    def main_size(self) -> int:
+        """About the length of its text outside menus, sidebars and the like."""
+        return 0 if self.asideness else len(self.own) + sum(child.main_size for child in self.children)
+
+    @cached_property
     def root(self) -> "Node":
         return self.parent.root if self.parent else self
 

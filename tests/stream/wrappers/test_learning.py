@@ -177,3 +177,86 @@ def test_without_records_a_rule_is_widened_to_a_page_that_it_missed():
     pages = [product(items[0]).replace('"price"', '"price new"'), product(items[1])]
     done = repair(rule, [sample(page) for page in pages], [])
     assert apply(done.rule, product(items[2])) == only(items[2:], "price")
+
+
+def columns(records):
+    return [[record[name] for record in records] for name in records[0]]
+
+
+def test_dialogs_do_not_make_their_openers_the_records():
+    names = [prose(n, 2) for n in range(12)]
+    cards = "".join(f'<div class="item"><a href="/{n}">{name}</a></div>' for n, name in enumerate(names))
+    terms = "".join(
+        f'<div class="terms"><a href="/t{n}">Terms {n}</a><dialog><h2>{prose(f"h{n}", 2)}</h2>'
+        f"<p>{prose(f'p{n}', 200)}</p><small>{prose(f's{n}', 9)}</small></dialog></div>"
+        for n in range(3)
+    )
+    page = frame(f"<section>{cards}</section><div>{terms}</div>")
+    assert names in columns(apply(learn([sample(page)], many=True), page))
+
+
+def test_a_plain_list_wins_over_richer_questions_beside_it():
+    names = [prose(n, 6) for n in range(20)]
+    cards = "".join(f'<div class="item"><a href="/{n}">{name}</a></div>' for n, name in enumerate(names))
+    questions = "".join(
+        f'<li><h3>{prose(f"q{n}", 6)}</h3><p>{prose(f"a{n}", 30)}</p><a href="/q{n}">{prose(f"l{n}", 2)}</a></li>'
+        for n in range(8)
+    )
+    page = frame(f'<section>{cards}</section><ul class="faq">{questions}</ul>')
+    assert names in columns(apply(learn([sample(page)], many=True), page))
+
+
+def test_two_numbered_posts_win_over_the_boxes_that_look_like_them():
+    def box(n, mark=""):
+        cells = f'<td><a href="/{n}">{prose(f"a{n}", 1)}</a></td><td><div>{prose(n, 30)}</div></td>'
+        return f'<div class="box"><table {mark}><tr>{cells}</tr></table></div>'
+
+    page = frame(f"{box(0)}<div class=posts>{box(1, 'id=post2017')}{box(2, 'id=post2018')}</div>")
+    assert [prose(1, 30), prose(2, 30)] in columns(apply(learn([sample(page)], many=True), page))
+
+
+def test_a_name_is_one_field_though_some_are_coloured():
+    names = [prose(n, 1) for n in range(6)]
+    shown = [f'<span style="color: red"><b>{name}</b></span>' if n % 2 else name for n, name in enumerate(names)]
+    posts = (
+        f'<div class="post"><a class="author">{name}</a><div class="body">{prose(name, 20)}</div></div>'
+        for name in shown
+    )
+    page = frame("".join(posts))
+    assert apply(learn([sample(page)]), page, "author") == [{"author": name} for name in names]
+
+
+def test_links_in_a_row_are_told_apart_by_their_labels():
+    def page(n, labels=("Next", "Up", "Previous")):
+        links = " ".join(f'<b>{label}:</b> <a href="/{label}{n}">{label} of {n}</a>' for label in labels)
+        return frame(f'<div class="links">{links}</div><h1>{prose(n, 3)}</h1>')
+
+    rule = learn([sample(page(n)) for n in range(3)], many=False)
+    assert apply(rule, page(9, ("Up", "Previous")), "next", "up") == [{"next": None, "up": "Up of 9"}]
+
+
+def test_a_text_that_the_samples_divide_alike_is_still_one_field():
+    def page(n, parts):
+        text = "".join(f'<div class="part">{prose((n, part), 30)}</div>' for part in range(parts))
+        return frame(f'<h1>{prose(n, 3)}</h1><div class="body">{text}</div>')
+
+    rule = learn([sample(page(n, 3)) for n in range(3)], many=False)
+    assert apply(rule, page(9, 5), "body") == [{"body": " ".join(prose((9, part), 30) for part in range(5))}]
+
+
+def test_headlines_and_texts_that_start_alike_stay_whole():
+    def page(n, start):
+        text = "".join(f"<p>{start}{prose((n, part), 30)}</p>" for part in range(n + 1))
+        return frame(f'<h1>{start}{prose(n, 3)}</h1><div class="body"><figure>{start}{n}</figure>{text}</div>')
+
+    rule = learn([sample(page(n, "Photo: ")) for n in range(3)], many=False)
+    assert apply(rule, page(0, ""), "title", "body") == [{"title": prose(0, 3), "body": f"0 {prose((0, 0), 30)}"}]
+
+
+def test_a_plain_headline_and_a_date_are_kept_among_many_other_values():
+    def page(n):
+        others = "".join(f'<div class="{prose(i, 1)[:-1]}">{prose((n, i), 12)}</div>' for i in range(40))
+        return frame(f"{others}<div><font>{prose(n, 3)}</font></div><i>2024-03-0{n + 1}</i>", f"{prose(n, 3)} - News")
+
+    rule = learn([sample(page(n)) for n in range(3)], many=False)
+    assert {prose(5, 3), "2024-03-06"} <= set(apply(rule, page(5))[0].values())
