@@ -1,10 +1,10 @@
 """Scores learned wrappers on real templates, beside autoscraper, and times applying them.
 
-    python benchmarks/wrappers.py DATA_FOLDER [--set report|develop]
+    python benchmarks/wrappers.py DATA_FOLDER [--sets development held-out]
 
-DATA_FOLDER holds pages/*.jsonl.xz. The manuals come from Debian's packages. wrappers_templates.py says what the
-right answers are; they are read with Beautiful Soup, which shares no code with the wrappers. autoscraper needs
-beautifulsoup4 below 4.13: with later versions it finds nothing.
+DATA_FOLDER holds pages/*.jsonl.xz. The manuals come from Debian's packages. wrappers_templates.py and
+wrappers_held_out.py say what the right answers are; they are read with Beautiful Soup, which shares no code with the
+wrappers. autoscraper needs beautifulsoup4 below 4.13: with later versions it finds nothing.
 
 A single-record template is learned from three pages, drawn by a fixed seed, and scored on up to 60 others. A listing
 is learned from one page and scored on that page, unless the site has more. Each method is told which of the two it is.
@@ -36,8 +36,10 @@ from stream.wrappers.rules import Rules
 from stream.wrappers.spec import to_toml
 
 sys.path.insert(0, str(Path(__file__).parent))
-from wrappers_templates import SETS
+from wrappers_held_out import HELD_OUT
+from wrappers_templates import DEVELOP
 
+SETS = {"development": DEVELOP, "held-out": HELD_OUT}
 METHODS = ("alone", "examples", "autoscraper")
 TRAINING_PAGES, TEST_PAGES = 3, 60
 
@@ -194,22 +196,15 @@ def measure(template, texts, methods):
     return results, len(testing[0])
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--manuals", type=Path, default=Path("/usr/share/doc"))
-    parser.add_argument("--set", choices=SETS, default="report")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
-    options = parser.parse_args()
-    warnings.simplefilter("ignore", XMLParsedAsHTMLWarning)
-    templates = SETS[options.set]
+def report(title, templates, options):
     pages = load(options.data, {name for t in templates if not isinstance(t.pages, str) for name in t.pages})
     for kind, own in (
         ("single records", [t for t in templates if not t.each]),
         ("listings", [t for t in templates if t.each]),
     ):
-        print(f"\n{kind:<26}pages", *(f"{method + ' P/R':>17}" for method in options.methods), "  ms a page")
+        print(
+            f"\n{f'{title}: {kind}':<30}pages", *(f"{method + ' P/R':>17}" for method in options.methods), "  ms a page"
+        )
         rows = []
         for template in own:
             results, tested = measure(
@@ -221,12 +216,25 @@ def main():
             wrong = [
                 f"{method}: {dict(own[2])}" for method, own in results.items() if own[2] and method != "autoscraper"
             ]
-            print(f"{template.name:<26}{tested:5}", *cells, " ", *times, *wrong, flush=True)
+            print(f"{template.name:<30}{tested:5}", *cells, " ", *times, *wrong, flush=True)
         if rows:
             means = [[statistics.mean(row[m][i] for row in rows) for i in (0, 1)] for m in options.methods]
             times = [[row[m][3] for row in rows if row[m][3]] for m in options.methods]
             medians = (f"{statistics.median(own):5.2f}" for own in times if own)
-            print(f"{'mean (median time)':<31}", *(f"{p:10.1%} {r:6.1%}" for p, r in means), " ", *medians)
+            print(f"{'mean (median time)':<35}", *(f"{p:10.1%} {r:6.1%}" for p, r in means), " ", *medians)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--manuals", type=Path, default=Path("/usr/share/doc"))
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
+    options = parser.parse_args()
+    warnings.simplefilter("ignore", XMLParsedAsHTMLWarning)
+    for title in options.sets:
+        report(title, SETS[title], options)
 
 
 if __name__ == "__main__":
