@@ -86,9 +86,13 @@ def same(value, expected):
     if value is None or expected is None:
         return value is expected
     if isinstance(value, int | float):
-        return len(expected) < 30 and value in (amounts.number(expected), amounts.price(expected))
+        is_amount = len(expected) < 30 and len(re.findall(r"[^\W\d]{3,}", expected)) < 2
+        return is_amount and value in (amounts.number(expected), amounts.price(expected))
     text = "".join(value) if isinstance(value, list) and isinstance(value[0], str) else str(value)
-    return squeezed(text) == squeezed(expected) or (len(expected) < 50 and dates.date(expected) in (value, text[:10]))
+    if squeezed(text) == squeezed(expected):
+        return True
+    # 12/09/2025 alone does not say which day it is.
+    return len(expected) < 50 and any(dates.date(expected, own) in (value, text[:10]) for own in ("dmy", "mdy"))
 
 
 def examples_of(template, truths):
@@ -144,7 +148,9 @@ def name_columns(template, extract, texts, truths):
             for column in found[0] if found else ():
                 own = [record[column] for record in found if record[column] is not None]
                 hits = sum(any(same(value, record[name]) for value in own) for record in page[:40] if record[name])
-                votes[name][column] += hits
+                # Two columns can hold the same names, as a post's author and the member that it answers do.
+                in_place = sum(same(a[column], b[name]) for a, b in zip(found, page[:40], strict=False) if b[name])
+                votes[name][column] += hits + in_place / 100
     return {name: own.most_common(1)[0][0] for name, own in votes.items() if own and own.most_common(1)[0][1]}
 
 
