@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from stream.wrappers.learn.align import Column, counterparts
 from stream.wrappers.learn.labels import line_label
 from stream.wrappers.learn.selectors import Scopes, is_crowded
-from stream.wrappers.learn.tree import Node, overlap
+from stream.wrappers.learn.tree import HEADINGS, Node, overlap
 from stream.wrappers.nodes import BLOCKS
 from stream.wrappers.record import Scalar, Value
 from stream.wrappers.rules import PageView, Reader, convert
@@ -19,6 +19,7 @@ from stream.wrappers.spec import Field
 
 _ATTRIBUTES = ("href", "src", "data-src", "datetime", "content", "title", "alt", "value")
 _PLACES_TRIED = 8
+_SHORT = 100
 _WORDS_BEFORE = re.compile(r"(?:[^\W\d]+ ?[^\w\s]{0,2}|[^\w\s]{1,2})\s*$")
 _WORDS_AFTER = re.compile(r"\s*(?:[^\w\s]|[A-Za-z]+|[^\W\d])")
 
@@ -75,7 +76,9 @@ def _wrapping_cost(node: Node) -> float:
     inner = [own for own in node.walk() if own is not node and own.size == node.size]
     if any(own.tag in ("td", "li") for own in inner):
         return 3.0  # A table or a list with one entry has more on other pages.
-    return 1.0 if node.tag not in BLOCKS and node.tag != "a" and any(own.kinds for own in inner) else 0.0
+    # Round a short value, other records may put more: a rating beside a title, or a saving beside a price.
+    is_wrapping = (node.tag not in BLOCKS and node.tag != "a") or (node.size < _SHORT and node.tag not in HEADINGS)
+    return 1.0 if is_wrapping and any(own.kinds for own in inner) else 0.0
 
 
 def _squeezed(text: str) -> str:

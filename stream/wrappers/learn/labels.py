@@ -9,13 +9,15 @@ from stream.wrappers.nodes import label_text
 
 _LONGEST_LABEL = 40
 _LABELLED_LINE = re.compile(r"[^\W\d][^:：.。,，]{0,29}[:：](?![/\d:]\d*[/:]|:)")
+_OPEN_BRACKET = re.compile(r"[(（][^)）]*$")
+"""A colon inside brackets labels an aside, and not the line."""
 _LABEL_TAGS = frozenset(("th", "dt", "label", "b", "strong", *HEADINGS))
 
 
 def line_label(line: str) -> str | None:
     """The start of a line such as "Weight: 3 kg", with its colon."""
     match = _LABELLED_LINE.match(line)
-    return match[0] if match else None
+    return match[0] if match and not _OPEN_BRACKET.search(match[0]) else None
 
 
 def constant_label(column: Column) -> tuple[str, bool] | None:

@@ -168,6 +168,8 @@ def _from_examples(samples: Sequence[Sample], examples: Examples, many: bool | N
 def _field_for(name: str, texts: Sequence[str], shown_in: list[list[int]], teacher: Teacher) -> Field:
     """The user does not say which record a value is from, so the likely ways to assign them are all tried."""
     ways = list(islice(product(*(numbers[:3] for numbers in shown_in)), 200))
+    # People copy from the top, where a later post that quotes the first ones shows more of the examples.
+    ways = list(dict.fromkeys([*product(*(sorted(numbers)[:1] for numbers in shown_in)), *ways]))
     apart = [way for way in ways if len(set(way)) == len(way)][:_WAYS_TRIED]
     lessons = [own for way in apart if (own := teacher.learn(dict(zip(way, texts, strict=True)), Field()))]
     if len(texts) > 1 and all(lesson.wrong for lesson in lessons):

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from msgspec.structs import replace
 
 from stream.wrappers import amounts, dates
-from stream.wrappers.learn.labels import constant_label, is_label
+from stream.wrappers.learn.labels import constant_label, is_label, line_label
 from stream.wrappers.learn.prose import is_headed
 from stream.wrappers.learn.selectors import GENERATED
 from stream.wrappers.learn.slots import Slot
@@ -20,7 +20,6 @@ _PRICE = re.compile(
 )
 _NUMBER = re.compile(rf"\(?{amounts.NUMBER}\)?")
 _COUNT = re.compile(rf"{amounts.NUMBER} ?(?P<unit>(?<= )[^\W\d]{{3,12}}|[\u4e00-\u9fff]{{1,4}})")
-_LABELLED = re.compile(r"([^:：\d]{1,30}[:：])(?!//)")
 _CODE = re.compile(r"^0\d|\d{10}|\d \d|^\d{4}\.\d{4}")
 _KNOWN = re.compile(
     r"title|headline|name|price|author|user|date|time|rating|score|summary|description|excerpt|brand|category|tags?"
@@ -39,10 +38,10 @@ def typed(field: Field, texts: Sequence[str], *, is_list: bool = False, cut: boo
     if field.attribute in ("href", "src") or (field.attribute or "").endswith(("-src", "-original")):
         kind, field = "url", replace(field, attribute=None if field.attribute in ("href", "src") else field.attribute)
     else:
-        label = None if not cut or field.after or len(texts) < 2 else _LABELLED.match(texts[0])
-        if label and all(text.startswith(label[1]) and text != label[1] for text in texts):
-            field, hint = replace(field, after=label[1]), label[1]
-            texts = [text[label.end() :].strip() for text in texts]
+        label = None if not cut or field.after or len(texts) < 2 else line_label(texts[0])
+        if label and all(text.startswith(label) and text != label for text in texts):
+            field, hint = replace(field, after=label), label
+            texts = [text[len(label) :].strip() for text in texts]
         units = [match["unit"] for text in texts if (match := _COUNT.fullmatch(text))]
         if (
             cut

@@ -21,7 +21,8 @@ _NOT_RECORDS = frozenset(
     ("td", "th", "br", "img", "code", "pre", "b", "i", "em", "strong", "option", "label", "button")
 )
 _SERIAL = re.compile(r"\d{3,}")
-_SIGNS = re.compile(r"[$¥￥€£]\s?\d|\d\s?[€元]|\b20\d\d\b|\d+ ?\w+ ago|[天时钟]前|\d:\d\d")
+_PRICE = re.compile(r"[$¥￥€£]\s?\d|\d\s?[€元]")
+_SIGNS = re.compile(rf"{_PRICE.pattern}|\b20\d\d\b|\d+ ?\w+ ago|[天时钟]前|\d:\d\d")
 
 
 class Region(msgspec.Struct):
@@ -165,6 +166,8 @@ def _judge(records: list[Node], siblings: int, total: int) -> Region | None:
     score *= 0.35 if "comment" in " ".join(records[0].classes).lower() else 1
     score *= (1 + share_with("a")) * (1 + 0.4 * share_with("img")) * (1 + 0.4 * share_with("h2", "h3", "h4"))
     score *= 1 + 0.6 * mean(bool(_SIGNS.search(record.text[:1500])) for record in chosen)
+    # Goods say less than the advice that shops print round them.
+    score *= 1 + share_with("img") * mean(bool(_PRICE.search(record.text[:1500])) for record in chosen)
     score *= mean((1.0, 0.3, 0.1)[record.asideness] for record in chosen)
     score *= len({record.text for record in chosen}) / len(chosen) * (0.4 if records[0].tag == "p" else 1)
     score *= 2 if _are_numbered(chosen) else 1

@@ -260,3 +260,47 @@ def test_a_plain_headline_and_a_date_are_kept_among_many_other_values():
 
     rule = learn([sample(page(n)) for n in range(3)], many=False)
     assert {prose(5, 3), "2024-03-06"} <= set(apply(rule, page(5))[0].values())
+
+
+def test_goods_win_over_the_longer_advice_below_them():
+    names = [prose(n, 3) for n in range(8)]
+    cards = "".join(
+        f'<li><img src="/{n}.jpg"><a href="/{n}">{name}</a><span>${n + 10}.99</span></li>'
+        for n, name in enumerate(names)
+    )
+    advice = "".join(
+        f'<div class="advice"><h2>{prose(f"h{n}", 4)}</h2><p>{prose(f"p{n}", 30)}</p></div>' for n in range(7)
+    )
+    page = frame(f"<ul>{cards}</ul><section>{advice}</section>")
+    assert names in columns(apply(learn([sample(page)], many=True), page))
+
+
+def test_an_example_means_the_value_and_not_the_box_that_elsewhere_holds_more():
+    cards = (
+        f'<div class="card"><h2>{prose(n, 3)}</h2><div class="cost"><span class="current">${n + 10}</span>'
+        f"{'<s>$99</s>' * (n > 3)}</div></div>"
+        for n in range(8)
+    )
+    page = frame("".join(cards))
+    rule = learn([sample(page)], {"price": ["$10", "$11"]}, many=True)
+    assert apply(rule, page) == [{"price": n + 10} for n in range(8)]
+
+
+def test_examples_from_the_first_posts_are_not_taken_from_later_quotes():
+    names = [prose(n, 1)[:-1] for n in range(7)]
+    quotes = "".join(f"<blockquote><cite>{names[n]} said:</cite>{prose(f't{n}', 9)}</blockquote>" for n in (0, 1))
+    posts = (
+        f'<article><h4>{name}</h4><div class="body">{quotes * (n > 2)}{prose(f"t{n}", 9)}</div></article>'
+        for n, name in enumerate(names)
+    )
+    page = frame("".join(posts))
+    rule = learn([sample(page)], {"author": names[:2], "text": [prose("t0", 9), prose("t1", 9)]}, many=True)
+    assert apply(rule, page, "author") == [{"author": name} for name in names]
+
+
+def test_a_colon_inside_brackets_makes_no_label():
+    def page(n):
+        return frame(f'<h1>{prose(n, 3)}</h1><div class="byline">Newsroom (source: {prose(n, 1)}) staff</div>')
+
+    rule = learn([sample(page(n)) for n in range(3)], many=False)
+    assert apply(rule, page(7), "byline") == [{"byline": f"Newsroom (source: {prose(7, 1)}) staff"}]
