@@ -7,6 +7,10 @@ from typing import Any
 from crawlstream.errors import CrawlstreamError, install_advice
 from stream.folder import Folder, LocalFolder
 
+AnyPath = str | os.PathLike[str]
+DATASETS = ("pages", "records", "duplicates", "fetches", "quality")
+_WORKING = ("_state", "_commits", "_staging")
+
 
 def open_folder(out: str) -> Folder:
     if "://" not in out:
@@ -20,14 +24,20 @@ def open_folder(out: str) -> Folder:
     return S3Folder(out)
 
 
-def refuse_nesting(out: str) -> None:
-    """Readers take every file under a dataset for its own."""
-    if "://" not in out:
-        for folder in ((path := Path(out).resolve()), *path.parents):
-            if (folder / "0-schema.parquet").exists():
-                raise CrawlstreamError(
-                    f"{out} is inside a dataset of the corpus {folder.parent}. Give --out that corpus, or a new folder."
-                )
+def refuse_nesting(out: AnyPath, corpus: AnyPath | None = None) -> None:
+    """Readers take every file under a dataset for its own, so one stray file makes it unreadable.
+
+    A crawl's datasets are known by their first file. A compacted corpus has no such mark, so name the one being read.
+    """
+    if "://" in os.fspath(out):
+        return
+    own = {Path(corpus, name).resolve() for name in (*DATASETS, *_WORKING)} if corpus is not None else set()
+    for folder in ((path := Path(out).resolve()), *path.parents):
+        if folder in own or (folder / "0-schema.parquet").exists():
+            raise CrawlstreamError(
+                f"{out} is inside the corpus {folder.parent}, whose {folder.name}/ takes no other files. "
+                "Write somewhere else."
+            )
 
 
 def refuse_foreign_rows(out: str, log_id: str | None) -> None:

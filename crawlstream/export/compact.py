@@ -10,9 +10,8 @@ import msgspec
 
 from crawlstream.errors import CrawlstreamError, explained
 from crawlstream.export.parquet import open_writer, row_groups
-from crawlstream.export.rows import DATASETS
 from crawlstream.export.scan import Scan, has_dataset
-from crawlstream.export.writing import AnyPath, check_outside
+from crawlstream.output import DATASETS, AnyPath, refuse_nesting
 
 _FILE_BYTES = 512 * 2**20
 
@@ -31,7 +30,7 @@ def compact_corpus(corpus: AnyPath, out: AnyPath, *, file_bytes: int = _FILE_BYT
     with explained():
         target = Path(out).resolve()
         scans = {name: Scan(source, name) for name in DATASETS if name == "pages" or has_dataset(source, name)}
-        check_outside(source, target)
+        refuse_nesting(target, source)
         if target.exists() and (not target.is_dir() or any(target.iterdir())):
             raise CrawlstreamError(f"{out} is not empty. Give a new folder.")
         draft = target.with_name(f".{target.name}-{secrets.token_hex(4)}")

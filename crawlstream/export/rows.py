@@ -14,10 +14,9 @@ from xxhash import xxh3_64_intdigest
 from crawlstream.errors import CrawlstreamError
 from crawlstream.export import fields
 from crawlstream.export.scan import Scan, Test
+from crawlstream.output import DATASETS
 
 log = logging.getLogger(__name__)
-
-DATASETS = ("pages", "records", "duplicates", "fetches", "quality")
 
 
 class Filters(msgspec.Struct, frozen=True, kw_only=True):

@@ -14,7 +14,8 @@ from crawlstream.errors import CrawlstreamError, explained
 from crawlstream.export import excel, folder, mongo, parquet, sql, text
 from crawlstream.export.drivers import Address
 from crawlstream.export.rows import Filters, Rows
-from crawlstream.export.writing import AnyPath, check_outside, replacing
+from crawlstream.export.writing import replacing
+from crawlstream.output import AnyPath, refuse_nesting
 from crawlstream.settings import host_named
 
 Names = str | Sequence[str]
@@ -75,7 +76,7 @@ def export_corpus(
             if given and not fits:
                 raise CrawlstreamError(f"{option} has no meaning for {shown}. Leave it out, or choose another target.")
         if "://" not in name:
-            check_outside(source, path)
+            refuse_nesting(path, source)
         rows = Rows(source, dataset, filters)
         if chosen:
             rows.choose([*rows.key, *chosen] if address else chosen)

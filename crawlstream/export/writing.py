@@ -7,16 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from crawlstream.errors import CrawlstreamError
-from crawlstream.export.rows import DATASETS
-
-AnyPath = str | os.PathLike[str]
-
-
-def check_outside(corpus: AnyPath, path: Path) -> None:
-    """One stray file would make a dataset unreadable."""
-    for name in (*DATASETS, "_state", "_commits", "_staging"):
-        if path.resolve().is_relative_to(Path(corpus, name).resolve()):
-            raise CrawlstreamError(f"{path} is inside the corpus's own {name}/ folder. Write somewhere else.")
+from crawlstream.output import AnyPath, refuse_nesting
 
 
 def output_file(corpus: AnyPath, out: AnyPath) -> Path:
@@ -24,7 +15,7 @@ def output_file(corpus: AnyPath, out: AnyPath) -> Path:
     path = Path(out)
     if "://" in os.fspath(out) or path.is_dir():
         raise CrawlstreamError(f"{out} is a folder or an address. Give --out the name of a local file.")
-    check_outside(corpus, path)
+    refuse_nesting(path, corpus)
     return path
 
 

@@ -81,7 +81,7 @@ def test_a_crawl_into_another_crawls_dataset_is_refused(serve, out):
     crawl = ("crawl", serve(respond=tree(1)).url("/p/0"), "--delay", 0, "--out")
     run(*crawl, out)
     for inside in (out / "pages", out / "fetches" / "more"):
-        assert_refused(run(*crawl, inside), "inside a dataset")
+        assert_refused(run(*crawl, inside), "inside the corpus")
     assert stored_paths(out) == ["/p/0"]
 
 

@@ -210,6 +210,14 @@ def test_bad_requests_name_their_mend_and_write_nothing(corpus, tmp_path, target
     assert not (tmp_path / target).exists()
 
 
+def test_another_crawls_dataset_is_no_target(corpus, tmp_path):
+    (other := tmp_path / "other" / "pages").mkdir(parents=True)
+    (other / "0-schema.parquet").touch()
+    for work in (export_corpus, compact_corpus):
+        with pytest.raises(CrawlstreamError, match="inside the corpus"):
+            work(corpus, other / "out.csv")
+
+
 def test_a_damaged_file_is_named_and_the_earlier_export_stays(corpus, tmp_path):
     corpus.add("pages", [{}])
     export_corpus(corpus, tmp_path / "out.csv")
