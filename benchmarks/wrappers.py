@@ -20,6 +20,7 @@ import sys
 import time
 import warnings
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from unicodedata import normalize
 
@@ -124,14 +125,16 @@ def theirs(template, texts, truths, examples):
                 name: [re.compile(r"\s+".join(map(re.escape, normalize("NFKD", v).split()))) for v in own]
                 for name, own in wanted.items()
             }
-            scraper.build(html=text, wanted_dict=loose, update=True)
+            # It unescapes a page before parsing it, which can break the markup.
+            with suppress(ValueError):
+                scraper.build(html=text, wanted_dict=loose, update=True)
 
     def extract(text):
         """One column for each of its rules. The best is chosen on the training pages, as its users do by eye."""
         get = scraper.get_result_similar if template.each else scraper.get_result_exact
         try:
             columns = get(html=text, grouped=True, keep_blank=True)
-        except ValueError:  # It unescapes a page before parsing it, which can break the markup.
+        except ValueError:
             return []
         size = max(map(len, columns.values()), default=0) if template.each else 1
         return [{rule: own[i] or None if i < len(own) else None for rule, own in columns.items()} for i in range(size)]
