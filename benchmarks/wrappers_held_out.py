@@ -1,6 +1,6 @@
-"""Templates that the learner was not developed on. All answers are model-labelled, from the markup alone.
+"""Templates that were labelled before the learner saw them. All answers are model-labelled, from the markup alone.
 
-To keep the set's worth, work on the learner with the development set only. A template that guides a change moves there.
+Only the first run on them, which docs/records.md gives, is free of tuning. A new such figure takes new templates.
 """
 
 from wrappers_templates import Template, listing, wcxb
