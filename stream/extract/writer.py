@@ -27,6 +27,7 @@ class _Context:
     parent: "_Context | None" = None
     marker: str = ""  # a list item's bullet or number, until its first line takes it
     number: int | None = None  # an ordered list's next number
+    step: int = 1
 
     def prefix(self) -> str:
         prefix = self.indent
@@ -40,6 +41,11 @@ class _Context:
         return prefix
 
 
+def _number(node: LexborNode, attribute: str, default: int) -> int:
+    value = (node.attrs.get(attribute) or "").strip()
+    return int(value) if len(value) < 7 and value.removeprefix("-").isdecimal() else default
+
+
 def _enter(outer: _Context, tag: str, node: LexborNode, box: int) -> _Context:
     if tag in _HEADINGS:
         return outer if outer.heading else _Context(outer.indent, _HEADINGS[tag], outer.list_id, outer)
@@ -51,16 +57,19 @@ def _enter(outer: _Context, tag: str, node: LexborNode, box: int) -> _Context:
     if tag in ("li", "dt"):
         marker = "- "
         if tag == "li" and outer.number is not None:
-            marker = f"{outer.number}. "
-            outer.number += 1
+            number = _number(node, "value", outer.number)
+            # Markdown has no negative numbers.
+            marker = f"{number}. " if number >= 0 else marker
+            outer.number = number + outer.step
         return _Context(outer.indent + " " * len(marker), "", list_id, outer, marker)
-    number = None
-    if tag == "ol":
-        start = node.attrs.get("start") or ""
-        number = int(start) if len(start) < 7 and start.isdecimal() else 1
     # A list adds no indent, so a list directly inside another skips it and the chain of parents stays short.
     parent = outer.parent if outer.parent and outer.parent.indent == outer.indent else outer
-    return _Context(outer.indent, "", list_id, parent, "", number)
+    context = _Context(outer.indent, "", list_id, parent)
+    if tag == "ol" and "reversed" in node.attrs:
+        context.number, context.step = _number(node, "start", sum(item.tag == "li" for item in node.iter())), -1
+    elif tag == "ol":
+        context.number = _number(node, "start", 1)
+    return context
 
 
 def _blank_line(one: _Context, other: _Context) -> str:
