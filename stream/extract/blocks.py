@@ -11,6 +11,8 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from stream.extract.seams import set_apart
+
 INLINE, TEXT, BOX, SKIP, BREAK, PRE, IMAGE, MATH, CONTROL, LINK, CODE, STRONG, EMPHASIS, SUP = range(14)
 
 BOX_TAGS = (
@@ -126,6 +128,8 @@ def flatten(root: LexborNode, skip: Container[int] = ()) -> Layout:
     pending = False  # the current block has text
     link: LexborNode | None = None
     opening_link: LexborNode | None = None
+    closed: LexborNode | None = None  # the inline element that ended since the last text
+    opened: LexborNode | None = None  # and the first that began after it
     node = root.first_child
 
     while True:
@@ -141,12 +145,18 @@ def flatten(root: LexborNode, skip: Container[int] = ()) -> Layout:
                         link = outer
                         if not pending:
                             opening_link = link
+                if pending and opened is None:
+                    closed = element
                 node = element.next
                 continue
         else:
             tag_id = node.tag_id
             if tag_id == text_id:
                 text = node.text_content or ""
+                if closed is not None:
+                    if pending and text[:1].strip() and set_apart(parts[-1], text, closed, opened):
+                        parts.append(" ")
+                    closed = opened = None
                 if link is None:
                     if pending or not text.isspace():
                         parts.append(text)
@@ -173,6 +183,8 @@ def flatten(root: LexborNode, skip: Container[int] = ()) -> Layout:
                     if pending and parts[-1][-1:].isdigit() and (child.text_content or "")[:1] in _EXPONENT_STARTS:
                         parts.append("^")
                     kind = INLINE
+                if closed is not None and opened is None:
+                    opened = node
                 stack.append((node, kind, link, 0))
                 if kind:
                     marks.append((len(parts), kind, node))

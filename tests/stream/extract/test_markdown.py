@@ -100,3 +100,41 @@ def test_rendered_markdown_shows_the_text_and_nothing_else(seed: int) -> None:
         assert re.sub(r"\s", "", page.css("body")[0].text()) == re.sub(r"\s", "", text), html
         assert {link.attrs["href"] for link in page.css("a")} <= {"https://example.com/ok"}, html
         assert not page.css("script,img"), html
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<span>Publication Year</span><span>2013</span>", "Publication Year 2013"),
+        ("<span>ISBN-13</span><!-- --><span><b>9780544</b></span>", "ISBN-13 9780544"),
+        ("<span>Sofa</span><i class=icon></i><span>$45</span><span>In stock</span>", "Sofa $45 In stock"),
+        ("<span>BOTE</span><span>Lowrider</span>", "BOTE Lowrider"),
+        ("<span>Easy to use.</span><a href=/buy>Shop now</a>", "Easy to use. Shop now"),
+        ("<b>Weight:</b>49 lbs", "Weight: 49 lbs"),
+        ("<a href=/1>code quality</a><a href=/2>python</a><a href=/3>#ai</a>", "code quality python #ai"),
+        ("标签：<a href=/1>经济</a><a href=/2>科技</a>", "标签：经济 科技"),
+        ("<span>07:00</span><span>来源：央广网</span>", "07:00 来源：央广网"),
+    ],
+)
+def test_fields_that_touch_are_set_apart(html: str, text: str) -> None:
+    assert written(html)[0] == text
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<span>T</span><span>here</span> <span>Securi</span><span>ng</span> <span>ACT</span><span>UARY</span>",
+        "<a href=/1>Arte</a><a href=/1>mis</a> <a href=/2>MacBook</a>s",
+        "<b>Java</b><i>Script</i> <span>Better</span>Help <span style=color:red>You</span><span>Tube</span>",
+        "<span>json.</span><span>JSONDecoder</span> <span>$</span><span>19</span><span>.99</span>",
+        "<code><span>xs:</span><span>Name</span></code> <span>std::</span><a href=/v>Vec</a>",
+        "<span>CO</span><sub>2</sub> <span>5</span><span>th</span> <span>12:</span><span>30</span>",
+        "据<a href=/1>国家</a><a href=/2>外汇</a>局<span>统计</span><span>4</span><span>小时</span><b>内</b>",
+    ],
+)
+def test_styled_text_is_not_split(html: str) -> None:
+    assert written(html)[0] == LexborHTMLParser(html).css("body")[0].text()
+
+
+def test_the_space_between_links_is_outside_them() -> None:
+    assert written("<a href=/1>a</a><a href=/2>b</a>")[1] == "[a](https://example.com/1) [b](https://example.com/2)"
