@@ -5,7 +5,7 @@ breaks. Everything after this pass works on these flat lists, so depth costs not
 """
 
 import re
-from collections.abc import Container
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -109,8 +109,8 @@ def _hand_up(images: list[tuple[int, LexborNode, int]], box: int, outer: int) ->
         images[index] = (block, image, outer)
 
 
-def flatten(root: LexborNode, skip: Container[int] = ()) -> Layout:
-    """Read everything under root, but for the elements whose mem_id is in skip.
+def flatten(root: LexborNode, skip: Collection[LexborNode] = ()) -> Layout:
+    """Read everything under root, but for the elements in skip.
 
     This is the hot loop of extraction, hence one long function with its state in locals.
     """
@@ -123,6 +123,7 @@ def flatten(root: LexborNode, skip: Container[int] = ()) -> Layout:
     gaps: set[int] = set()
     stack: list[tuple[LexborNode, int, Any, int]] = [(root, BOX, 0, 0)]
     kind_of, text_id = _KINDS.get, _TEXT_ID
+    skipped, skipped_tags = {node.mem_id for node in skip}, {node.tag_id for node in skip}
     box = start = first_mark = linked = 0
     depth = 1
     pending = False  # the current block has text
@@ -170,7 +171,7 @@ def flatten(root: LexborNode, skip: Container[int] = ()) -> Layout:
                     parts.append(text)
                 node = node.next
                 continue
-            kind = SKIP if skip and node.mem_id in skip else kind_of(tag_id, INLINE)
+            kind = SKIP if tag_id in skipped_tags and node.mem_id in skipped else kind_of(tag_id, INLINE)
             if kind >= LINK or not kind:
                 child = node.first_child
                 if child is None:
@@ -243,6 +244,6 @@ def flatten_page(tree: LexborHTMLParser) -> Layout:
     """The body without its menus, which are a quarter of a typical page's blocks, unless it has nothing else."""
     body = tree.body or tree.css("html")[0]
     # An unclosed nav swallows the page, so one that holds a headline or an article stays.
-    menus = {nav.mem_id for nav in tree.tags("nav")[:_MOST_MENUS] if nav.css_first("main,article,h1") is None}
+    menus = [nav for nav in tree.tags("nav")[:_MOST_MENUS] if nav.css_first("main,article,h1") is None]
     layout = flatten(body, menus)
     return flatten(body) if menus and not layout.blocks else layout

@@ -52,5 +52,5 @@ def read_manual(tree: LexborHTMLParser, declared: Declared) -> Layout | None:
     if content is None:
         return None
     chrome = content.css(f"{known.chrome if known else _FRAME_CHROME},{_CONTROLS}")
-    layout = flatten(content, {node.mem_id for node in chrome})
+    layout = flatten(content, chrome)
     return layout if layout.blocks else None
