@@ -6,11 +6,14 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborHTMLParser
 
 from stream.extract.blocks import squeeze
+from stream.extract.dates import find_date
 from stream.extract.declared import Declared, is_content, plain
 
 _META = ("author", "article:author", "citation_author", "dc.creator", "dcterms.creator", "parsely-author", "byl")
 _MARKED = "[itemprop~=author],[rel~=author],[class*=uthor],[class*=byline],.username"
-_NOT_THE_AUTHOR = re.compile(r"(?i)comment|avatar|image|img|photo|bio|desc|date|title|label|related|widget")
+_NOT_THE_AUTHOR = re.compile(
+    r"(?i)comment|avatar|image|img|photo|bio|desc|date|title|label|related|widget|authori[sz]|(?<!p)review|\brev_"
+)
 _MOST_MARKED = 8
 
 _VERB = "written|posted|published|words|story|text|geschrieben|erstellt"
@@ -21,7 +24,7 @@ _NAME = r"[A-ZÀ-Þ][\w'’.-]*(?: (?:(?:de|van|von|der|and|und|&) )?[A-ZÀ-Þ][
 _BYLINE = re.compile(rf"(?:^|[|•·,/\d-] ?)(?i:{_LABEL}):? ({_NAME}{{0,5}})")
 _NOT_A_NAME = re.compile(
     r"(?i)https?:|www\.|[{}<>=?!：:，。]|"
-    r"^(?:authors?|by|unknown|null|none|posted|written|view .*|.* author)$|^\W*$"
+    r"^(?:authors?|by|unknown|anonymous|offline|online|null|none|posted|written|view .*|.* author)$|^\W*$"
 )
 _DATE_TAIL = re.compile(r",? (?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? \d.*")
 
@@ -34,12 +37,12 @@ _NEXT_LABEL = (
 _PERSON = rf"(?!{_NEXT_LABEL}){_HAN}{{2,4}}?(?=$|[^\u4e00-\u9fff]|{_NEXT_LABEL})(?![:：])"
 _PEOPLE = rf"({_PERSON}(?:[ 、，,](?!{_HAN}{{4}}报道){_PERSON}){{0,5}})"
 _ANY_NAME = rf"((?!{_NEXT_LABEL})[^\s:：|/()（）\[\]【】]{{2,20}}?)(?=$|[\s|/()（）\[\]【】]|{_NEXT_LABEL})"
-_WRITER = "(?:作 ?者|撰[文稿]人?|执笔人?|(?<![\u4e00-\u9fff])文) ?[:：/／|丨] ?(?:(?:本报)?记者 ?)?"
+_WRITER = "(?:作 ?者|撰[文稿]人?|执笔人?|(?<![\u4e00-\u9fff])文) ?[:：/／|丨] ?(?:(?:本报|[见实]习)?(?:记者|编辑) ?)?"
 _CHINESE_WRITER = [
     re.compile(_WRITER + _PEOPLE),
     re.compile(_WRITER + _ANY_NAME),
     re.compile(rf"[记記]者[ :：] ?{_PEOPLE}"),
-    re.compile(rf"[记記]者{_PEOPLE}(?=$|[)）/／】]|报道|報[道導])"),
+    re.compile(rf"[记記]者{_PEOPLE}(?=$|[)）/／】]|报道|報[道導]| 通讯员| 实习生)"),
 ]
 # Chinese news often names no writer. The source, and then the editor, is who answers for the piece.
 _CHINESE_CREDIT = [
@@ -71,7 +74,7 @@ def _linked_data(declared: Declared, value: object) -> str | None:
 def _chinese(patterns: list[re.Pattern[str]], lines: list[str]) -> Iterator[str]:
     for pattern in patterns:
         for line in lines:
-            if (match := pattern.search(line)) and match[1] not in _NOBODY:
+            if (match := pattern.search(line)) and match[1] not in _NOBODY and not find_date(match[1]):
                 yield re.sub("[ 、，,]", "; ", match[1])
 
 

@@ -35,7 +35,7 @@ _FORMS = [
         rf"(?<!\d)(?P<d>\d\d?)(?:st|nd|rd|th|er|\.)?[ -]?(?:de |of )?{_WORD}[.,]?[ -](?:de )?{_YEAR}",
         rf"(?P<m>[A-Z][a-z]{{2,8}}|\b[A-Za-z]{{3,9}})\.? (?P<d>\d\d?)(?:st|nd|rd|th)?,? {_YEAR}",
         rf"(?<![\d.])(?P<d>\d\d?)(?:\. ?|-)(?P<m>\d\d?)(?:\. ?|-){_YEAR}",
-        rf"(?<!\d)(?P<m>\d\d?)/(?P<d>\d\d?)/{_YEAR}",
+        rf"(?<!\d)(?P<m>\d\d?)[/-](?P<d>\d\d?)[/-]{_YEAR}",
         rf"(?<!\d)(?P<d>\d\d?)/(?P<m>\d\d?)/{_YEAR}",
         rf"^{_YEAR}(?P<m>\d\d)(?P<d>\d\d)(?:T|$|\d{{4,6}}$)",
     )
@@ -52,7 +52,7 @@ _PUBLISHED = (
     "published", "published-date", "published_date", "date",
 )  # fmt: skip
 _MODIFIED = ("article:modified_time", "datemodified", "og:updated_time")
-_MARKED = "time,[property$=dateCreated],[class*=date],[class*=Date],[class*=post-meta],[class*=entry-meta],[id*=date]"
+_MARKED = "time,[property$=dateCreated],[class*=date i],[class*=post-meta],[class*=entry-meta],[id*=date]"
 _MOST_MARKED = 12
 _LONGEST_DATELINE = 160
 _OPENING = 40  # a press release starts its first paragraph with the date

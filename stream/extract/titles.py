@@ -31,6 +31,13 @@ def _headings(layout: Layout, tag: str) -> list[tuple[int, str]]:
     return [(box[3], text) for box, text in zip(boxes, texts, strict=True) if len(text) < _LONGEST]
 
 
+def _is_section(heading: str, claims: list[str]) -> bool:
+    """A word or two that a much longer declared title does not use, such as "Forums" over every thread."""
+    words = heading.casefold().split()
+    claim = claims[0].casefold() if claims else ""
+    return len(words) < 3 and len(claim.split()) > 4 and not any(word in claim for word in words)
+
+
 def title(layout: Layout, keep: list[bool], headline: int | None, declared: Declared) -> str | None:
     """A heading that the declared titles confirm, else the one over the content, else a declared title."""
     headlines = [plain(entity.get("headline")) for entity in declared.entities[:3] if is_content(entity)]
@@ -62,6 +69,7 @@ def title(layout: Layout, keep: list[bool], headline: int | None, declared: Decl
     if not trimmed or sum(keep[block] for block, _ in main) < 2:
         for block, text in main:
             trimmed_off = text in declared.title and not any(text in claim for claim in trimmed)
-            if -12 < block - start < 4 and not trimmed_off and not declared.names_site(text):
+            leads = -12 < block - start < 4 or (keep[block] and declared.title.startswith(text))
+            if leads and not (trimmed_off or declared.names_site(text) or _is_section(text, trimmed)):
                 return text
     return next(filter(None, trimmed), None) or (main[0][1] if main else None)
