@@ -61,6 +61,8 @@ def fit(examples: list[Example]) -> Model:
     by_page = weights / np.repeat([example.weights.sum() for example in examples], sizes)
     # Outside articles the content is scattered, and an unsure model would otherwise keep too little of it.
     weights = weights * (1 + 0.5 * labels * ~np.isin(kinds, ("article", "")))
+    # Names and prices most of all, which are short and look like clutter.
+    weights *= 1 + labels * np.isin(kinds, ("product", "listing", "collection"))
     gate_weights = by_page * (kinds != "") * np.where(forum, 3, 1)
     return Model(
         fit_lexicons(examples),

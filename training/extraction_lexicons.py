@@ -33,7 +33,7 @@ class Example:
         around = (page.first <= self.sample[:, None]) & (self.sample[:, None] < page.last)
         used = around.any(0)
         self.around = sparse.csr_array(around[:, used], dtype=np.float32)
-        names = _counts(self.features.names)[page.name]
+        names = _counts(self.features.names)
         self.names, self.own = names[used], names[page.box[self.sample]]
         self.words = _counts(self.features.words)[self.sample]
         vocabulary = self.features.vocabulary()
@@ -94,10 +94,9 @@ def _fit_names(examples: list[Example], with_own: bool) -> tuple[Floats, Floats]
     return weights[:size], weights[size:]
 
 
-def _fit_kind(examples: list[Example], kind: str) -> Floats:
-    known = [example for example in examples if example.kind]
+def _fit_kind(known: list[Example], *kinds: str) -> Floats:
     pages = sparse.vstack([example.vocabulary for example in known])
-    labels = np.array([example.kind == kind for example in known], np.float32)
+    labels = np.array([example.kind in kinds for example in known], np.float32)
     return _logistic(
         (labels, np.ones_like(labels)), pages.dot, pages.T.dot, _common(known, "vocabulary"), _KIND_PENALTY
     )
@@ -105,10 +104,14 @@ def _fit_kind(examples: list[Example], kind: str) -> Floats:
 
 def fit_lexicons(examples: list[Example]) -> Lexicons:
     words = sparse.vstack([example.words for example in examples])
+    typed = [example for example in examples if example.kind]
     return Lexicons(
         *_fit_names([example for example in examples if example.kind != "forum"], with_own=True),
         wording=_logistic(targets(examples), words.dot, words.T.dot, _common(examples, "words"), _WORD_PENALTY),
         posts=_fit_names([example for example in examples if example.kind == "forum"], with_own=False)[0],
-        forum=_fit_kind(examples, "forum"),
-        article=_fit_kind(examples, "article"),
+        forum=_fit_kind(typed, "forum"),
+        article=_fit_kind(typed, "article"),
+        # Pages of no stated kind count as neither: they are nearly all prose, in other languages than English.
+        product=_fit_kind(examples, "product"),
+        listing=_fit_kind(examples, "listing", "collection"),
     )

@@ -30,8 +30,8 @@ _REGION_DIGITS = np.array([sum(8**i for i, tags in enumerate(_REGIONS) if tag in
 _REGION_SHIFTS = 3 * np.arange(len(_REGIONS))[:, None]
 
 # Character classes count from 1. The last, WIDE, is Chinese, Japanese and Korean script.
-_CLASSES = (".!?。！？", ",;，、；", "0123456789", " ", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", ":：|»›>©/", "…")
-_STOP, _COMMA, _WIDE = 1, 2, len(_CLASSES) + 1
+_CLASSES = (".!?。！？", ",;，、；", "0123456789", " ", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "$£€¥￥₹", ":：|»›>©/", "…")
+_STOP, _COMMA, _DIGIT, _CURRENCY, _WIDE = 1, 2, 3, 6, len(_CLASSES) + 1
 _CLASS_OF = np.zeros(0x10000, np.uint8)
 _CLASS_OF[0x2E80:0xD7B0] = _WIDE
 _CLASS_OF[[ord(c) for group in _CLASSES for c in group]] = [n for n, group in enumerate(_CLASSES, 1) for _ in group]
@@ -45,6 +45,7 @@ _FORUM_URL = re.compile(r"forum|thread|topic|bbs|discuss|question|communit|/t/|/
 _ARTICLE_URL = re.compile(r"/20[0-3]\d|blog|news|article|\d{5}")
 _COMMENTS = re.compile(r"(?<!with-)(?<!has-)(?<!no-)\b(?:comments?|commentlist|kommentare?|disqus)(?![a-z])")
 _LONG_PROSE = 120
+_LONGEST_PRICE = 80
 
 
 def _neighbours(rows: NDArray[Any]) -> Floats:
@@ -73,9 +74,9 @@ def _numbered(keys: NDArray[Any]) -> Indices:
 def _headline(page: Outline, title: str) -> int | None:
     """The block that repeats the page's title, else the first h1."""
     best, best_rank = None, 0.3
-    tags = page.tags
-    for index, (text, box) in enumerate(zip(page.texts, page.box.tolist(), strict=True)):
-        tag = tags[box]
+    tags, texts, boxes = page.tags, page.texts, page.box.tolist()
+    for index in [index for index, text in enumerate(texts) if text in title or tags[boxes[index]] == "h1"]:
+        text, tag = texts[index], tags[boxes[index]]
         rank = 0.6 if tag == "h1" else 0.0
         if len(text) > 3 and text in title:
             rank += len(text) / len(title) + 0.2 * (tag == "h2") - 0.3 * (tag == "li")
@@ -87,7 +88,7 @@ def _headline(page: Outline, title: str) -> int | None:
 def _in_comments(page: Outline, headline: int) -> NDArray[np.bool_]:
     """Blocks in a box that is named for comments and starts after the headline."""
     named = [("omment" in name or "disqus" in name) and bool(_COMMENTS.search(name.lower())) for name in page.names]
-    return page.around(np.array(named)[page.name] & (page.first > headline)) > 0
+    return page.around(np.array(named) & (page.first > headline)) > 0
 
 
 class Features:
@@ -100,12 +101,17 @@ class Features:
         url, types = declared.url.lower(), declared.types()
         self.headline = _headline(page, title)
         self.plain = not types and "og:title" not in declared.meta  # not dressed for search engines or sharing
+        self.product = "product" in types or "/product" in url
         self.names, self.words = name_grams(page.names), text_grams(page.texts)
         self._address = name_grams([f"{url.partition('//')[2]} {types}"[:300]])
         self._tags = np.fromiter(map(_TAG_NUMBERS.get, page.tags, repeat(0)), np.intp)
         self.regions = (page.around(_REGION_DIGITS[self._tags]).astype(np.int64) >> _REGION_SHIFTS) & 7
         self.hidden = page.around(page.hidden) > 0
         self.in_comments = _in_comments(page, self.headline or 0)
+        # WordPress stripes its comment threads with this class, and a long one looks like a forum.
+        self.blog = (
+            bool(self.in_comments.any()) and not _FORUM_URL.search(url) and "thread-even" in "".join(page.classes)
+        )
         self._controls = np.bincount(layout.controls, minlength=page.count + 1)[:-1]
         self._images = np.bincount([image[0] for image in layout.images], minlength=page.count + 1)[:-1]
 
@@ -123,11 +129,14 @@ class Features:
         self._prose = self.size * (1 - self.link_share)
         self._total = self._prose.sum() + 1
 
+        self.prices = (self._tally[_CURRENCY] > 0) & (self._tally[_DIGIT] > 0) & (page.length < _LONGEST_PRICE)
+
         last = classes[ends - 1]
         rows = [
             self.regions, self.hidden, self.in_comments, self._images, page.depth[page.box], wide,
             last == _STOP, last == _WIDE - 1, last == _WIDE - 2, page.marks,
-            *self._text(title, description), *self._ancestors(), *self._kin(), *self._place(), *self._kind(url, types),
+            *self._text(title, description), *self._ancestors(), *self._kin(), *self._place(), *self._priced(),
+            *self._kind(url, types),
         ]  # fmt: skip
         self._measured = _stack(rows, page.count)
 
@@ -196,9 +205,15 @@ class Features:
             shares[shared_depth], len(shares) - shared_depth, page.depth[page.box] - shared_depth,
         ]  # fmt: skip
 
+    def _priced(self) -> list[Any]:
+        """Whether it is a price, and how many lie around it and between it and the headline."""
+        passed = self.prices.cumsum()
+        around = (passed[self.page.last - 1] - (passed - self.prices)[self.page.first])[self.page.levels[1:]]
+        return [self.prices, around, passed[-1], np.abs(passed - passed[self.headline or 0])]
+
     def _kind(self, url: str, types: str) -> list[Any]:
         """Plain signs of a forum, an article and a product."""
-        names = " ".join(self.page.names[: self.page.name[:150].max() + 1]).lower()
+        names = " ".join(self.page.names[:150]).lower()
         forum = bool(_FORUM_URL.search(url)) + ("forum" in names) + ("thread" in names or "topic" in names)
         return [
             forum + 2 * ("discussion" in types or "qapage" in types),

@@ -27,14 +27,15 @@ class Lexicons(NamedTuple):
     wording: Floats  # in the block's text
     forum: Floats  # anywhere in the page's names, for whether it is a forum
     article: Floats  # likewise, for whether it is an article
+    product: Floats  # one product
+    listing: Floats  # a list of products or of other pages
 
     def rows(self, features: Features) -> Floats:
         """The networks' input, a row for each block."""
         vocabulary = features.vocabulary()
-        kinds = np.array([weights.take(vocabulary).sum() for weights in (self.forum, self.article)])
-        inherited, own, posts = (
-            features.names.score(weights)[features.page.name] for weights in (self.inherited, self.own, self.posts)
-        )
+        by_kind = self.forum, self.article, self.product, self.listing
+        kinds = np.array([weights.take(vocabulary).sum() for weights in by_kind])
+        inherited, own, posts = (features.names.score(weights) for weights in (self.inherited, self.own, self.posts))
         wording = features.words.score(self.wording)
         return features.complete(inherited, own, posts, wording, kinds / len(vocabulary) ** 0.5).T
 

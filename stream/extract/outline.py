@@ -1,8 +1,6 @@
 """A layout as arrays, with the sums up and down the tree that features are made of."""
 
-from collections import defaultdict
 from collections.abc import Iterable
-from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,10 +45,7 @@ class Outline:
                     if undisplayed or "hidden" in attributes or get("aria-hidden") == "true":
                         self.hidden[index] = 1
                 names[index] = name
-        # Most boxes repeat another's name, so each name is read once.
-        numbers: defaultdict[str, int] = defaultdict(count().__next__)
-        self.name: Indices = np.fromiter(map(numbers.__getitem__, names), np.intp, len(names))
-        self.names = list(numbers)
+        self.names = names
 
         # Wrappers, boxes that hold exactly what their parent holds, are skipped so that a level means the same
         # on a plain page and on one made of nested divs.

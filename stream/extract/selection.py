@@ -9,14 +9,18 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from stream.extract.features import ASIDE, FIGURE, FOOTER, H1, HEADING, NAV, NOSCRIPT, PRE, Features
+from stream.extract.features import ASIDE, FIGURE, FOOTER, H1, HEADING, NAV, NOSCRIPT, PRE, TABLE, Features
 from stream.extract.outline import Floats
 
 Mask = NDArray[np.bool_]
 
 _ASIDES = [NAV, FOOTER, ASIDE, FIGURE, NOSCRIPT]
 _DOUBTFUL, _UNLIKELY, _HOPELESS = 0.25, 0.1, 0.02
+_BULLETS = "·‧•●■▪◆"
+_PRICE_WITHIN = 12  # blocks
 # In characters:
+_LONGEST_LABEL = 60
+_LONGEST_ROW = 400
 _TOO_LITTLE = 100
 _AN_ARTICLE = 300
 _A_PARAGRAPH = 100
@@ -53,6 +57,37 @@ def _whole_units(features: Features, keep: Mask, chance: Floats) -> Mask:
     return whole | (page.around(headed_data & ((kept > 0) | continues)) > 0)
 
 
+def _drop_bullets(features: Features, keep: Mask) -> None:
+    """A bullet in a cell of its own goes with the item after it."""
+    page = features.page
+    for index in np.flatnonzero((keep & (page.length == 1))[:-1] & ~keep[1:]).tolist():
+        if page.texts[index] in _BULLETS and index > keep.argmax():
+            keep[index] = False
+
+
+def _whole_rows(features: Features, keep: Mask) -> Mask:
+    """The rest of each short table row that is partly kept. A dropped cell would read as an empty one."""
+    page, rows = features.page, features.boxes_tagged("tr")
+    if not rows.any():
+        return keep
+    kept, size = page.within(np.array([keep, features.size]))
+    cells = np.bincount(page.parent, features.boxes_tagged("td", "th"), len(rows))
+    short = (size < _LONGEST_ROW) & (cells > 1) & (page.last - page.first <= 2 * cells)
+    return page.around(rows & short & (kept > 0)) > 0
+
+
+def _tidy_product(features: Features, keep: Mask, in_flow: Mask) -> None:
+    """Keep the name and the price under it, and only one of the copies that shops make for each size of screen."""
+    texts, name = features.page.texts, features.headline
+    prose = (features.size > _LONGEST_LABEL) & ~features.regions[[PRE, TABLE]].any(0)
+    seen: dict[str, int] = {}
+    for index in np.flatnonzero(keep & prose).tolist():
+        keep[index] = seen.setdefault(texts[index], index) == index
+    if name is not None:
+        keep[name] |= not keep[seen.get(texts[name], name)]
+        keep[name + np.flatnonzero((features.prices & in_flow)[name : name + _PRICE_WITHIN])[:1]] = True
+
+
 def _bare_document(features: Features, keep: Mask, chance: Floats, title: int) -> Mask:
     """A plain page that is nearly all content is a document, with no clutter between its title and its end."""
     size, end = features.size, len(keep) - int(keep[::-1].argmax())
@@ -87,6 +122,7 @@ def choose(features: Features, chance: Floats, forum: bool) -> Mask:
     size, headline = features.size, features.headline
     in_flow: Mask = ~(features.regions[_ASIDES].any(0) | features.hidden)
     in_flow &= ~features.boxes_tagged("button")[features.page.box]
+    forum = forum and not features.blog
     if not forum and (chance * size)[~features.in_comments].sum() > _AN_ARTICLE:
         in_flow &= ~features.in_comments
         chance = chance * ~features.in_comments
@@ -106,6 +142,11 @@ def choose(features: Features, chance: Floats, forum: bool) -> Mask:
     if not forum:
         keep |= _long_document(features, keep, in_flow, title) & in_flow
     keep |= _whole_units(features, keep, chance) & in_flow
+    _drop_bullets(features, keep)
+    if not forum:
+        keep |= _whole_rows(features, keep) & in_flow
+    if features.product and not forum:
+        _tidy_product(features, keep, in_flow)
     if features.wide:
         _drop_disclaimers(features, keep)
     keep[:-1] |= (heading & in_flow & (chance > _UNLIKELY))[:-1] & keep[1:]

@@ -1,9 +1,14 @@
 """Which text is kept."""
 
+import numpy as np
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from stream.extract import extract
+from stream.extract.blocks import flatten_page
+from stream.extract.declared import read_declared
+from stream.extract.features import Features
+from stream.extract.selection import choose
 
 PARAGRAPHS = [
     "The harbour reopened on Monday, three weeks after a storm tore away the northern pier and sank eleven boats.",
@@ -36,6 +41,35 @@ def paragraphs(texts: list[str]) -> str:
 
 def text_of(html: str, url: str = "https://example.com/news/2026/harbour") -> str:
     return extract(LexborHTMLParser(html), url).text
+
+
+def chosen(html: str, liked: list[str], url: str = "https://example.com/a", forum: bool = False) -> list[str]:
+    """What the rules keep where the model likes only the given blocks."""
+    tree = LexborHTMLParser(html)
+    features = Features(flatten_page(tree), read_declared(tree, url))
+    texts = features.page.texts
+    chance = np.array([0.9 if text in liked else 0.01 for text in texts], np.float32)
+    return [text for text, kept in zip(texts, choose(features, chance, forum), strict=True) if kept]
+
+
+def test_a_blog_that_looks_like_a_forum_loses_its_comments() -> None:
+    comments = "".join(f'<li class="comment even thread-even depth-1">{reply}</li>' for reply in REPLIES)
+    html = framed(f"<h1>Harbour</h1>{paragraphs(PARAGRAPHS)}<ol>{comments}</ol>")
+    assert chosen(html, PARAGRAPHS + REPLIES, forum=True) == ["Harbour", *PARAGRAPHS]
+    assert chosen(html, PARAGRAPHS + REPLIES, "https://example.com/forum/7", forum=True)[-3:] == REPLIES
+
+
+def test_a_product_keeps_its_name_its_price_and_one_description() -> None:
+    body = f"<h1>Blue mug</h1><p hidden>$9</p><p>$19.95</p><p>Wrapping $2</p>{paragraphs(PARAGRAPHS[:1] * 2)}"
+    html = framed(body, '<meta property="og:title" content="Blue mug">')
+    assert chosen(html, PARAGRAPHS, "https://example.com/products/mug") == ["Blue mug", "$19.95", PARAGRAPHS[0]]
+    assert chosen(html, PARAGRAPHS) == PARAGRAPHS[:1] * 2
+
+
+def test_a_row_is_kept_whole_but_not_for_its_bullet() -> None:
+    rows = "<tr><td>Width<td>2 slots<tr><td>•<td><a href=/x>Another story that everyone is reading</a>"
+    html = framed(f"{paragraphs(PARAGRAPHS)}<table>{rows}</table>", '<meta property="og:title" content="Card">')
+    assert chosen(html, [*PARAGRAPHS, "Width", "•"]) == [*PARAGRAPHS, "Width", "2 slots"]
 
 
 def test_an_article_loses_its_frame_and_comments() -> None:
