@@ -155,7 +155,7 @@ def flatten(root: LexborNode, skip: Collection[LexborNode] = ()) -> Layout:
             if tag_id == text_id:
                 text = node.text_content or ""
                 if closed is not None:
-                    if pending and text[:1].strip() and set_apart(parts[-1], text, closed, opened):
+                    if pending and text[:1] > " " and set_apart(parts[-1], text, closed, opened):
                         parts.append(" ")
                     closed = opened = None
                 if link is None:
@@ -208,7 +208,10 @@ def flatten(root: LexborNode, skip: Collection[LexborNode] = ()) -> Layout:
         # A box opens or closes here, or a line breaks: the current block ends.
         if pending:
             end = len(parts)
-            if text := squeeze(parts[start] if end - start == 1 else "".join(parts[start:end])):
+            text = (parts[start] if end - start == 1 else "".join(parts[start:end])).strip()
+            if "  " in text or not text.isprintable():  # most lines are clean, and are spared the call
+                text = squeeze(text)
+            if text:
                 blocks.append((text, box, linked, start, end, first_mark, len(marks), opening_link))
             start, linked, pending = end, 0, False
         elif kind == BREAK:

@@ -87,8 +87,10 @@ def _headline(page: Outline, title: str) -> int | None:
 
 def _in_comments(page: Outline, headline: int) -> NDArray[np.bool_]:
     """Blocks in a box that is named for comments and starts after the headline."""
-    named = [("omment" in name or "disqus" in name) and bool(_COMMENTS.search(name.lower())) for name in page.names]
-    return page.around(np.array(named) & (page.first > headline)) > 0
+    suspects = [box for box, name in enumerate(page.names) if "omment" in name or "disqus" in name]
+    named = np.zeros(len(page.names), bool)
+    named[[box for box in suspects if _COMMENTS.search(page.names[box].lower())]] = True
+    return page.around(named & (page.first > headline)) > 0
 
 
 class Features:
@@ -248,5 +250,8 @@ class Features:
         ]  # fmt: skip
         matrix = _stack(rows, page.count)
         # Counts span orders of magnitude, which a network takes better as logarithms.
-        squashed: Floats = np.copysign(np.log(np.abs(matrix) + 1), matrix)
+        squashed: Floats = np.abs(matrix)
+        squashed += 1
+        np.log(squashed, out=squashed)
+        np.copysign(squashed, matrix, out=squashed)
         return squashed

@@ -23,7 +23,8 @@ class Grams:
 
     def score(self, weights: NDArray[np.float32]) -> NDArray[np.float32]:
         """Each string's sum of weights, scaled so that a long string does not outvote a short one."""
-        scores: NDArray[np.float32] = np.add.reduceat(weights.take(self.hashes), self.starts)
+        # Every hash is in range, and wrapping is cheaper than checking.
+        scores: NDArray[np.float32] = np.add.reduceat(weights.take(self.hashes, mode="wrap"), self.starts)
         scores /= np.sqrt(self.counts, dtype=np.float32)
         return scores
 
@@ -33,7 +34,9 @@ def _grams(strings: list[str], table: bytes) -> Grams:
     raw = ("\0   " + "\0   ".join(strings)).encode()
     starts = np.flatnonzero(np.frombuffer(raw, np.uint8) == 0)
     windows = np.ndarray(len(raw), "<u8", raw.translate(table) + b" " * 8, strides=(1,))
-    hashes = ((windows & _WINDOW) * _MIX) >> np.uint64(64 - BITS)
+    hashes = windows & _WINDOW
+    hashes *= _MIX
+    hashes >>= np.uint64(64 - BITS)
     return Grams(hashes.view(np.intp), starts, np.append(starts[1:], len(raw)) - starts)
 
 

@@ -15,7 +15,7 @@ from stream.extract.outline import Floats
 
 SHIPPED = Path(__file__).with_name("model.npz")
 # BLAS starts threads for larger products, which would cost a worker more than they save.
-_BLOCKS_A_PRODUCT = 16
+_BLOCKS_A_PRODUCT = 24
 
 
 class Lexicons(NamedTuple):

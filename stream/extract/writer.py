@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import accumulate, takewhile
+from itertools import accumulate, compress, takewhile
 
 from selectolax.lexbor import LexborNode
 
@@ -134,12 +134,14 @@ class _Writer:
             self.add(context, "\n".join(plain), "\n".join([f"| {' | '.join(line)} |" for line in lines]))
 
     def structure(self) -> tuple[list[_Context], dict[int, tuple[int, int, list[Row]]]]:
-        """Each box's context, and for the first block of each data table its box, its end and its rows."""
+        """Contexts up to the last kept box, and for the first block of each data table its box, end and rows."""
         contexts = [_Context()]
         tables = {}
         terms: dict[int, _Context] = {}  # each list's latest item or term
         kept_before = [0, *accumulate(self.keep)]
         for box, (tag, parent, _, first, last, node) in enumerate(self.layout.boxes[1:], 1):
+            if kept_before[first] == kept_before[-1]:
+                break
             context = contexts[parent]
             if tag in _STRUCTURE and kept_before[last] > kept_before[first]:
                 if tag == "dt":
@@ -167,12 +169,11 @@ class _Writer:
     def write(self) -> None:
         boxes, keep, images = self.layout.boxes, self.keep, self.images
         contexts, tables = self.structure()
-        events = images.keys() | tables.keys()
         resume = 0
         last_box = -1
-        for index, block in enumerate(self.layout.blocks):
-            if not keep[index] and index not in events:
-                continue
+        blocks = self.layout.blocks
+        for index in sorted({*compress(range(len(keep)), keep), *images, *tables} - {len(keep)}):
+            block = blocks[index]
             text, box = block[:2]
             if index in images:
                 self.add_images(contexts[box] if keep[index] and index >= resume else contexts[0], index)
