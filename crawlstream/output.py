@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from crawlstream.errors import CrawlstreamError, install_advice
-from stream.folder import Folder, LocalFolder
+from stream.folder import SCHEMA_FILE, Folder, LocalFolder
 
 AnyPath = str | os.PathLike[str]
 DATASETS = ("pages", "records", "duplicates", "fetches", "quality")
@@ -33,7 +33,7 @@ def refuse_nesting(out: AnyPath, corpus: AnyPath | None = None) -> None:
         return
     own = {Path(corpus, name).resolve() for name in (*DATASETS, *_WORKING)} if corpus is not None else set()
     for folder in ((path := Path(out).resolve()), *path.parents):
-        if folder in own or (folder / "0-schema.parquet").exists():
+        if folder in own or (folder / SCHEMA_FILE).exists():
             raise CrawlstreamError(
                 f"{out} is inside the corpus {folder.parent}, whose {folder.name}/ takes no other files. "
                 "Write somewhere else."
@@ -42,7 +42,7 @@ def refuse_nesting(out: AnyPath, corpus: AnyPath | None = None) -> None:
 
 def refuse_foreign_rows(out: str, log_id: str | None) -> None:
     """Another crawl's rows would be written again under the same ids, since this crawl knows nothing of them."""
-    if any(not name.startswith(("0-schema", f"{log_id}-", ".")) for name in open_folder(out).names("fetches")):
+    if any(not name.startswith((SCHEMA_FILE, f"{log_id}-", ".")) for name in open_folder(out).names("fetches")):
         raise CrawlstreamError(
             f"{out} holds the output of another crawl, or of one whose state is gone. Choose another --out."
         )

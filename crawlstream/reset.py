@@ -8,6 +8,7 @@ from crawlstream.local import Local
 from crawlstream.output import open_folder
 from stream import archive
 from stream.datasets import SCHEMAS
+from stream.folder import SCHEMA_FILE
 
 _STATE = re.compile(r"(duplicates|feed|log|frontier)\.sqlite(-wal|-shm)?|demo-port")
 
@@ -16,7 +17,7 @@ def erase(local: Local) -> int:
     """Returns how many files were removed. The frontier goes last, so that a reset which is cut short can be rerun."""
     crawl = local.join()
     shards = [f"{crawl.log_id}-{partition:03}" for partition in range(crawl.shared["partitions"])]
-    written = rf"{crawl.log_id}-\d{{3}}-\d{{20}}(\.parquet|{re.escape(archive.SUFFIX)})|0-schema\.parquet"
+    written = rf"{crawl.log_id}-\d{{3}}-\d{{20}}(\.parquet|{re.escape(archive.SUFFIX)})|{re.escape(SCHEMA_FILE)}"
     patterns = {
         **dict.fromkeys([*SCHEMAS, archive.FOLDER], written),
         **{f"_commits/{shard}": r"\d{20}\.json" for shard in shards},

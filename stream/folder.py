@@ -6,6 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
+SCHEMA_FILE = "0-schema.parquet"
+"""A file of no rows that starts each dataset, so that every tool can open it at once."""
+
 
 class Folder(Protocol):
     """Names are relative, with slashes. Every change is durable when its method returns."""

@@ -16,7 +16,7 @@ from stream import archive
 from stream.archive import ArchiveFile
 from stream.datasets import SCHEMAS, DatasetFile, Row
 from stream.errors import StreamError
-from stream.folder import Folder
+from stream.folder import SCHEMA_FILE, Folder
 from stream.records import FORMAT
 from stream.tally import Tally
 
@@ -33,14 +33,13 @@ class _Commit(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def prepare(folder: Folder, *, records: bool) -> None:
-    """Starts each dataset with a file of no rows, so that every tool can open it at once."""
     for dataset in SCHEMAS:
         if (records or dataset != "records") and not folder.names(dataset):
             staged = f"_staging/{secrets.token_hex(8)}"
             file = DatasetFile(dataset, folder.scratch(staged))
             file.close()
             folder.stage(file.path, staged)
-            folder.move(staged, f"{dataset}/0-schema.parquet")
+            folder.move(staged, f"{dataset}/{SCHEMA_FILE}")
 
 
 class PartitionSink:
