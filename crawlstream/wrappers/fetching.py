@@ -69,7 +69,7 @@ def _crawl(urls: Sequence[str], settings: Settings) -> dict[str, Fetched]:
             if any(record.outcome not in (PAGE, "redirect") for record in records.values()):
                 return True
             _refuse_long_waits(store, crawl)
-            return status.is_idle(crawl, store.counts())
+            return status.is_drained(store)
 
         uvloop.run(Node("samples", settings.fetch, store, log).run(is_over))
     return records
