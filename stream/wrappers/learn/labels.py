@@ -9,6 +9,8 @@ from stream.wrappers.nodes import label_text
 
 _LONGEST_LABEL = 40
 _LABELLED_LINE = re.compile(r"[^\W\d][^:：.。,，]{0,29}[:：](?![/\d:]\d*[/:]|:)")
+_LABELLED_VALUE = re.compile(r"[^:：\d]{1,30}[:：](?!//)")
+_TIME_OF_DAY = re.compile(r"[^:：]*(?<![\d-])\d\d?[:：]\d\d(?!\d)")
 _OPEN_BRACKET = re.compile(r"[(（][^)）]*$")
 """A colon inside brackets labels an aside, and not the line."""
 _LABEL_TAGS = frozenset(("th", "dt", "label", "b", "strong", *HEADINGS))
@@ -16,8 +18,17 @@ _LABEL_TAGS = frozenset(("th", "dt", "label", "b", "strong", *HEADINGS))
 
 def line_label(line: str) -> str | None:
     """The start of a line such as "Weight: 3 kg", with its colon."""
-    match = _LABELLED_LINE.match(line)
-    return match[0] if match and not _OPEN_BRACKET.search(match[0]) else None
+    return _label(_LABELLED_LINE, line)
+
+
+def value_label(value: str) -> str | None:
+    """Also "Ref. no:" or "【价格】：", which in running text could be the end of a sentence."""
+    return line_label(value) or _label(_LABELLED_VALUE, value)
+
+
+def _label(form: re.Pattern[str], text: str) -> str | None:
+    match = form.match(text)
+    return match[0] if match and not (_OPEN_BRACKET.search(match[0]) or _TIME_OF_DAY.match(text)) else None
 
 
 def constant_label(column: Column) -> tuple[str, bool] | None:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from msgspec.structs import replace
 
 from stream.wrappers import amounts, dates
-from stream.wrappers.learn.labels import constant_label, is_label, line_label
+from stream.wrappers.learn.labels import constant_label, is_label, value_label
 from stream.wrappers.learn.prose import is_headed
 from stream.wrappers.learn.selectors import GENERATED
 from stream.wrappers.learn.slots import Slot
@@ -38,7 +38,7 @@ def typed(field: Field, texts: Sequence[str], *, is_list: bool = False, cut: boo
     if field.attribute in ("href", "src") or (field.attribute or "").endswith(("-src", "-original")):
         kind, field = "url", replace(field, attribute=None if field.attribute in ("href", "src") else field.attribute)
     else:
-        label = None if not cut or field.after or len(texts) < 2 else line_label(texts[0])
+        label = None if not cut or field.after or len(texts) < 2 else value_label(texts[0])
         if label and all(text.startswith(label) and text != label for text in texts):
             field, hint = replace(field, after=label), label
             texts = [text[len(label) :].strip() for text in texts]

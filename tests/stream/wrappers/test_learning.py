@@ -304,3 +304,20 @@ def test_a_colon_inside_brackets_makes_no_label():
 
     rule = learn([sample(page(n)) for n in range(3)], many=False)
     assert apply(rule, page(7), "byline") == [{"byline": f"Newsroom (source: {prose(7, 1)}) staff"}]
+
+
+@pytest.mark.parametrize(
+    ("form", "expected"),
+    [
+        ("March 5 2024 10:2{}", "2024-03-05T10:23:00"),
+        ("Posted today 10:2{}", "Posted today 10:23"),
+        ("Ref. no: A{}", "A3"),
+        ("【价格】：{}9元", 39),
+        ("评分：{}/10", "3/10"),
+        ("ISBN-13:978000000000{}", "9780000000003"),
+    ],
+)
+def test_a_label_is_cut_from_a_value_and_an_hour_is_no_label(form, expected):
+    rows = (f'<li><h3><a href="/{n}">{prose(n, 4)}</a></h3><span class="w">{form.format(n)}</span>' for n in range(6))
+    page = frame(f"<ul>{''.join(rows)}</ul>")
+    assert expected in apply(learn([sample(page)], many=True), page)[3].values()
