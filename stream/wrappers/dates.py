@@ -1,7 +1,7 @@
 """Reads a date from a page's text. Text that holds none gives None."""
 
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 Order = Literal["dmy", "mdy"]
@@ -16,8 +16,9 @@ _MONTH = (
 _YEAR, _DAY = r"(?P<y>[12]\d{3})(?!\d)", r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
 _TIME = (
     r"(?: ?[(（]?(?:星期|[周週])[一二三四五六日天][)）]?)?"
-    r"(?:(?:T|,? ?(?:at |[-|] )?)(?:(?P<period>凌晨|早上|[上中下]午|晚上) ?)?"
-    r"(?P<hour>\d\d?)[:：时時点點](?P<minute>\d\d)(?:[:：分](?P<second>\d\d))?(?: ?(?P<half>[ap])\.?m\b\.?)?)?"
+    r"(?:(?:T|,? ?(?:at |[-|] )?)(?:(?P<period>凌晨|早上|[上中下]午|傍晚|晚上) ?)?"
+    r"(?P<hour>\d\d?)[:：时時点點](?P<minute>\d\d)(?:[:：分](?P<second>\d\d))?"
+    r"(?: ?(?:(?P<half>[ap])\.?m\b\.?|(?P<late_period>[上下]午)(?!\w)))?)?"
 )
 _DATES = [
     re.compile(form + _TIME, re.IGNORECASE)
@@ -54,17 +55,27 @@ def date(text: str, order: Order | None = None) -> str | None:
         day, month = match.group("a", "b") if order == "dmy" else match.group("b", "a")
     else:
         day, month = match.group("d", "m")
-    hour = int(match["hour"] or 0)
-    if match["half"]:
-        hour = hour % 12 + (12 if match["half"] in "pP" else 0)
-    elif match["period"] in ("凌晨", "上午"):
-        hour %= 12
-    elif match["period"] in ("中午", "下午", "晚上") and hour < (6 if match["period"] == "中午" else 12):
-        hour += 12
     try:
         month_number = int(month) if month.isdecimal() else _MONTHS.index(month[:3].lower()) + 1
-        time = hour, int(match["minute"] or 0), int(match["second"] or 0)
-        moment = datetime(int(match["y"]), month_number, int(day), *time)
+        midnight = datetime(int(match["y"]), month_number, int(day))
     except ValueError:
         return None
-    return moment.isoformat() if match["hour"] else moment.date().isoformat()
+    time = _time_of_day(match)
+    return midnight.date().isoformat() if time is None else (midnight + time).isoformat()
+
+
+def _time_of_day(match: re.Match[str]) -> timedelta | None:
+    """None too for what no clock shows, such as a video's length of 45:12."""
+    if not match["hour"]:
+        return None
+    hour, minute, second = (int(match[part] or 0) for part in ("hour", "minute", "second"))
+    if minute > 59 or second > 59 or (hour, minute, second) > (24, 0, 0):
+        return None
+    period = match["period"] or match["late_period"]
+    if match["half"]:
+        hour = hour % 12 + (12 if match["half"] in "pP" else 0)
+    elif period in ("凌晨", "早上", "上午") or (period == "晚上" and (hour < 5 or hour == 12)):
+        hour %= 12
+    elif period and hour < (6 if period == "中午" else 12):
+        hour += 12
+    return timedelta(hours=hour, minutes=minute, seconds=second)
