@@ -20,6 +20,8 @@ _END_OF_PRICE = re.compile(
     r"([$£¥￥] ?[\d.,]{1,20}+) "
     rf"(?=\d{{3}}\+|(?:\d{{3}} ?|[万萬亿億])(?!{_PRICE_WORD})(?:[A-Za-z]{{3}}|[\u4e00-\u9fff]))"
 )
+# Without a currency, 2.5m is a length and 2B a pencil.
+_SHORT_SCALE = re.compile(r"([$£€] ?[\d.,]{1,20}+)([mB])\b")
 _WIDE_POINT = re.compile(r"(?<=\d)．(?=\d)")
 _PART = r"[零〇]?\d{1,8}+(?:,\d{3}){0,2}+(?:\.\d{1,20})?+"
 _LAST_PART = rf"{_PART}(?![室房折年月日楼层期平㎡%])"
@@ -57,6 +59,7 @@ def number(text: str, decimal: Decimal | None = None) -> int | float | None:
 def price(text: str, decimal: Decimal | None = None) -> float | None:
     """The first number next to a currency's mark, or the first number if there is no such mark."""
     text = _END_OF_PRICE.sub(r"\1; ", _WIDE_POINT.sub(".", text[:_LONGEST]))
+    text = _SHORT_SCALE.sub(lambda own: own[1] + ("M" if own[2] == "m" else "bn"), text)
     matches = [own for own in _NUMBER.finditer(text) if not text.endswith("^", 0, own.start())]
     if len(matches) > 1 and (mark := _CURRENCY.search(text)):
         matches = _beside(mark, matches) or matches
