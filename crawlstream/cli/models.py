@@ -28,6 +28,7 @@ def train(
     vectors: Annotated[Path | None, typer.Option(help="Word vectors to start from: GloVe or .vec text.")] = None,
 ) -> None:
     """Train your own topic model, for use with --model."""
+    from crawlstream.output import refuse_nesting
     from stream.errors import StreamError
     from stream.segment import Segmenter
     from stream.topics.report import training_report
@@ -36,6 +37,7 @@ def train(
 
     if out.is_dir() or out.resolve() in [path.resolve() for path in (*data, dictionary, stop_words, vectors) if path]:
         raise StreamError(f"{out} is a folder or one of the inputs. Give --out a new file's name, such as model.bin.")
+    refuse_nesting(out)
     segmenter = Segmenter(dictionary, stop_words)
     examples = _read(data, text_column, label_column)
     typer.echo(training_report(train_model(examples, segmenter, out, read_vectors(vectors) if vectors else None)))

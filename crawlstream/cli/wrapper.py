@@ -31,6 +31,7 @@ def learn(
 ) -> None:
     """Write rules from a listing, from a few pages of one template, or from example values."""
     from crawlstream.errors import CrawlstreamError
+    from crawlstream.output import refuse_nesting
     from crawlstream.wrappers import learning, showing
     from crawlstream.wrappers.samples import read_samples
     from stream.wrappers.learn import learner
@@ -40,15 +41,19 @@ def learn(
         raise CrawlstreamError("--records goes with --repair. --example, --many and --one go without it.")
     if save and save.is_dir():
         raise CrawlstreamError(f"{save} is a folder. Give --save a file's name, such as rules.toml.")
+    if save:
+        refuse_nesting(save, records)
     examples = learning.parse_examples(example or [])
-    source = repair or (save if save and save.is_file() and save.stat().st_size else None)
-    earlier = learning.read_rules(source) if source else Rules({})
+    saved = learning.read_rules(save).specs if save and save.is_file() and save.stat().st_size else {}
+    broken = learning.read_rules(repair) if repair else None
     samples = list(read_samples(pages, {"delay": delay, "allow_network": allow_network, "config": config}))
-    if repair:
-        rules, name, said = learning.repair_rules(earlier, name, samples, records)
+    if broken:
+        rules, name, said = learning.repair_rules(broken, name, samples, records)
+        # An earlier repair may have put a mended form of another rule there.
+        rules = rules | saved | {name: rules[name]}
     else:
         name = name or "record"
-        rules = earlier.specs | {name: learner.learn(samples, examples, many=many)}
+        rules = saved | {name: learner.learn(samples, examples, many=many)}
         other = "one record, give --one" if rules[name].each else "a list of records, give --many"
         said = [f"If each page is {other}."] * (many is None)
     found = [r for s in samples for r in Rules(rules).apply(name, s.tree, s.text, s.url)]

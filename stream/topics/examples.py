@@ -137,6 +137,8 @@ def _rows(path: Path, columns: Columns) -> Iterable[_Row]:
 
 
 def _folder_rows(root: Path) -> Iterator[_Row]:
+    if any(root.glob("pages/*.parquet")):
+        raise StreamError(f"{root} is a crawl's output. Give {root / 'pages'}, or a file of labelled texts.")
     found = (file.relative_to(root) for file in sorted(root.glob("*/**/*")) if file.is_file())
     files = [file for file in found if not any(part.lower().startswith(_SYSTEM_FILES) for part in file.parts)]
     if not files:

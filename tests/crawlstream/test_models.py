@@ -8,6 +8,7 @@ import typer
 from typer.testing import CliRunner
 
 from crawlstream.cli.models import evaluate, train
+from crawlstream.errors import CrawlstreamError
 from stream.errors import StreamError
 from stream.topics import TopicModel
 
@@ -91,6 +92,16 @@ def test_bad_input_names_the_cause(command, message):
     Path("one.csv").write_text(ROWS.replace("烹饪", "ball games"))
     with pytest.raises(StreamError, match=message):
         run(command)
+
+
+def test_a_crawls_folder_is_neither_labels_nor_a_place_for_the_model():
+    Path("corpus/pages").mkdir(parents=True)
+    Path("corpus/pages/0-schema.parquet").touch()
+    with pytest.raises(StreamError, match="Give corpus/pages"):
+        run("train corpus")
+    with pytest.raises(CrawlstreamError, match="inside the corpus"):
+        run("train rows.csv --out corpus/pages/model.bin")
+    assert not Path("corpus/pages/model.bin").exists()
 
 
 def test_importing_the_commands_loads_no_model_library():

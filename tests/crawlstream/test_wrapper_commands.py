@@ -94,3 +94,20 @@ def test_a_rules_file_that_is_not_toml_shows_the_place(line, shown):
         Rules.parse(f"[book.fields]\n{line}\n", "rules.toml")
     assert "line 2" in str(refusal.value)
     assert shown in str(refusal.value)
+
+
+def test_repairs_saved_to_one_file_all_stay_in_it(tmp_path):
+    pages = write(tmp_path / "pages", ("<h1 class=new>Lamp</h1><p>Brass", "<h1>Desk</h1><p>Oak"))
+    old, new = tmp_path / "old.toml", tmp_path / "new.toml"
+    old.write_text("[a.fields]\ntitle = '.gone'\n[b.fields]\ntitle = 'h1.new'\n[c.fields]\ntitle = 'p'\n")
+    new.write_text("[a.fields]\ntitle = 'h1'\n[b.fields]\ntitle = '.gone'\n[mine.fields]\ntitle = 'h2'\n")
+    assert run("wrapper", "learn", pages, "--repair", old, "--name", "b", "--save", new).returncode == 0
+    selectors = {name: rule.fields["title"].css for name, rule in Rules.parse(new.read_text(), "").specs.items()}
+    assert selectors == {"a": "h1", "b": "h1", "c": "p", "mine": "h2"}
+
+
+def test_rules_are_not_saved_among_a_crawls_files(tmp_path):
+    pages = write(tmp_path / "pages", map(product, goods(3)))
+    (pages / "0-schema.parquet").touch()
+    assert "inside the corpus" in run("wrapper", "learn", pages, "--save", pages / "rules.toml").stderr
+    assert not (pages / "rules.toml").exists()
