@@ -26,7 +26,9 @@ def transformed(table: pa.Table, columns: Mapping[str, Transform]) -> tuple[Matr
     """The matrix and the names of its columns. Whitened fields come last, because they are transformed together."""
     for name in columns:
         if table[name].null_count == len(table):
-            raise CrawlstreamError(f"No record has a value for {name!r}. Leave it out, or check the rule.")
+            raise CrawlstreamError(
+                f"No page's latest records have a value for {name!r}. Leave it out, or check the rule."
+            )
     parts = [_single(table[name], name, how) for name, how in columns.items() if how != "whiten"]
     if together := [name for name, how in columns.items() if how == "whiten"]:
         parts.append(_whitened(table, together))

@@ -52,6 +52,9 @@ class Vectors:
         """The words nearest to a word, or with doc2vec the pages nearest to a URL."""
         if self.pages is not None and word in self.pages:
             return _neighbours(self.pages, [word], [], limit)
+        if "://" in word:
+            mend = "Check the URL, or train again" if self.pages is not None else "Add --method doc2vec"
+            raise CrawlstreamError(f"The {self.method} vectors have none for the page {word}. {mend}.")
         return _neighbours(self.words, [self._known(word)], [], limit)
 
     def analogy(self, a: str, b: str, c: str, *, limit: int = 10) -> list[Neighbour]:
@@ -74,7 +77,11 @@ class Vectors:
             return word
         near = get_close_matches(word, self.words.index_to_key, 3)
         mend = f"Try {' or '.join(near)}." if near else "Try a commoner word, or --method fasttext, which can guess."
-        raise CrawlstreamError(f"There is no vector for {word!r}: the corpus has it too seldom as one word. {mend}")
+        raise CrawlstreamError(
+            f"There is no vector for {word!r}: the corpus had it too seldom as one word when the vectors were trained. "
+            f"{mend} If the corpus has grown, train again: crawlstream corpus vectors {self._corpus} "
+            f"--method {self.method}"
+        )
 
 
 @explained()

@@ -130,6 +130,8 @@ def _stored_url(corpus: str, typed: str, urls: list[str]) -> str:
         url = look_up("pages", "id", original, "url") or url
     if url in urls:
         return url
+    if look_up("pages", "url", url, "id"):
+        raise CrawlstreamError(f"The page at {typed} has gone or moved since it was stored. Choose another.")
     ending = typed.rstrip("/").rpartition("/")[2]
     near = get_close_matches(typed, [known for known in urls if ending in known][:1000], 1)
     mend = f"Did you mean {near[0]}?" if near else "Find its URL with `crawlstream corpus search`."

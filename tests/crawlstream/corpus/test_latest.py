@@ -29,6 +29,8 @@ def test_pages_that_go_or_move_in_a_refresh_leave_every_tool(serve, out, tmp_pat
     crawlstream.crawl(web.url(), out, refresh=True, **options)
     assert sorted((out / "pages").iterdir()) == files
     assert found(out, "quince") == ["/stays"]
+    with pytest.raises(crawlstream.CrawlstreamError, match="has gone or moved"):
+        corpus.similar(out, web.url("/goes"))
     for urls in (
         crawlstream.latest_pages(out, "url")["url"].to_pylist(),
         corpus.features(out).rows["url"],

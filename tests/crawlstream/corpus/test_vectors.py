@@ -51,6 +51,10 @@ def test_mistakes_get_advice(news, tmp_path):
     vectors = corpus.load_vectors(news)
     with pytest.raises(CrawlstreamError, match="Try penalty"):
         vectors.nearest("penalti")
+    with pytest.raises(CrawlstreamError, match="If the corpus has grown, train again"):
+        vectors.nearest("zebrafish")
+    with pytest.raises(CrawlstreamError, match="Add --method doc2vec"):
+        vectors.nearest("https://example.com/page")
     with pytest.raises(CrawlstreamError, match=r"End it in \.vec"):
         vectors.save(tmp_path / "words.npy")
     (news / "_corpus/vectors-cbow.bin").write_bytes(b"5 100\nab")
