@@ -104,6 +104,9 @@ def train_vectors(
     model.train(texts, total_examples=model.corpus_count, epochs=epochs)
     texts.check()
     vectors = Vectors(corpus, method, model.wv, getattr(model, "dv", None))
+    if vectors.pages is not None:
+        # gensim warns when it saves vectors that have no counts to sort by.
+        vectors.pages.allocate_vecattrs(["count"], [int])
     # Kept in the standard formats, because gensim's own is a pickle, and corpora get passed around.
     if method == "fasttext":
         with replacing(path) as draft:

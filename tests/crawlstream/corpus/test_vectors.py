@@ -60,3 +60,10 @@ def test_mistakes_get_advice(news, tmp_path):
     (news / "_corpus/vectors-cbow.bin").write_bytes(b"5 100\nab")
     with pytest.raises(CrawlstreamError, match="Train again"):
         corpus.load_vectors(news)
+
+
+def test_page_vectors_are_saved_without_a_warning(news, tmp_path, caplog):
+    vectors = corpus.train_vectors(news, method="doc2vec", epochs=1)
+    _, pages = vectors.save(tmp_path / "words.vec")
+    assert [line.split()[0] for line in pages.read_text().splitlines()[1:]] == vectors.pages.index_to_key
+    assert "count not present" not in caplog.text
