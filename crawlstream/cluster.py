@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import msgspec
@@ -16,7 +16,7 @@ from redis.retry import Retry
 from crawlstream.errors import CrawlstreamError
 from crawlstream.settings import ClusterSettings
 from frontier import description
-from frontier.description import Crawl
+from frontier.description import Crawl, CrawlError
 from frontier.redis import RedisStore
 from stream import kafka_feed
 from stream.duplicates.redis import RedisIndexStore
@@ -30,6 +30,8 @@ log = logging.getLogger("crawlstream")
 logging.getLogger("kafka").setLevel(logging.CRITICAL + 1)
 
 _KEYS = "crawlstream:"
+_ERASED = "erased:"
+_ERASED_FOR = 30 * 86400
 _CREDENTIALS = re.compile(r"(?<=//).*@|\?.*")
 
 
@@ -39,9 +41,11 @@ class Cluster(msgspec.Struct, frozen=True):
     name: str
     settings: ClusterSettings
     replay: str = ""
+    log_id: str = ""
+    """If given, the stores refuse to work once that crawl is erased, even if another has taken its name."""
 
     def store(self) -> RedisStore:
-        return RedisStore(_client(self.settings.redis), self._prefix)
+        return RedisStore(self._fenced(self.settings.redis), self._prefix)
 
     def log_writer(self, crawl: Crawl) -> KafkaLogWriter:
         return KafkaLogWriter(self.topics(crawl))
@@ -56,7 +60,7 @@ class Cluster(msgspec.Struct, frozen=True):
         return kafka_feed.follow(self.topics(crawl), latest)
 
     def index_store(self) -> RedisIndexStore:
-        return RedisIndexStore(_client(self._index_url), f"{self._prefix}index{self.replay}:")
+        return RedisIndexStore(self._fenced(self._index_url), f"{self._prefix}index{self.replay}:")
 
     def topics(self, crawl: Crawl) -> Topics:
         group = f"{self.name}.processors.{crawl.log_id}{self.replay}"
@@ -101,12 +105,19 @@ class Cluster(msgspec.Struct, frozen=True):
         return {"partitions": len(ends), "keep_log": self.settings.keep_log}
 
     def erase(self) -> None:
-        """The description goes first, so that any nodes stop instead of writing more."""
+        """The crawl is marked as erased first, so that no node can leave keys for the next crawl of this name."""
+        clients, marks = [_client(url) for url in {self.settings.redis, self._index_url}], self._prefix + _ERASED
+        if crawl := description.find(self.store()):
+            for client in clients:
+                # A full Redis refuses the nodes' writes too, and erasing is the way to empty it.
+                with suppress(redis.OutOfMemoryError):
+                    client.set(marks + crawl.log_id, "", ex=_ERASED_FOR)
         _client(self.settings.redis).delete(f"{self._prefix}crawl")
         with self._admin() as admin:
             Topics(self._kafka, self.name, 0, "", False).delete(admin)
-        for client in map(_client, {self.settings.redis, self._index_url}):
-            keys = list(client.scan_iter(f"{self._prefix}*", count=10_000))
+        for client in clients:
+            found = client.scan_iter(f"{self._prefix}*", count=10_000)
+            keys = [key for key in found if not key.startswith(marks.encode())]
             for at in range(0, len(keys), 1000):
                 client.unlink(*keys[at : at + 1000])
 
@@ -114,6 +125,9 @@ class Cluster(msgspec.Struct, frozen=True):
         for url in {self.settings.redis, self._index_url}:
             _check_redis(url)
         return description.find(self.store())
+
+    def _fenced(self, url: str) -> redis.Redis:
+        return _Fenced(_pool(url), self._prefix + _ERASED + self.log_id)
 
     @property
     def _prefix(self) -> str:
@@ -152,6 +166,26 @@ class _NoConsumers:
         pass
 
 
+class _Fenced(redis.Redis):
+    """Each script begins by looking for the key `mark`, so none has any effect after that key is set."""
+
+    def __init__(self, pool: redis.ConnectionPool, mark: str) -> None:
+        super().__init__(connection_pool=pool)
+        self.auto_close_connection_pool = True
+        self._guard = f"if redis.call('EXISTS', '{mark}') == 1 then return redis.error_reply('ERASED crawl') end "
+
+    def register_script(self, script: Any) -> Any:
+        return super().register_script(self._guard + script)
+
+    def evalsha(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            return super().evalsha(*arguments, **options)
+        except redis.ResponseError as error:
+            if str(error).startswith("ERASED"):
+                raise CrawlError("The crawl was reset. Run this again once it has been seeded.") from None
+            raise
+
+
 class _Waiting(AbstractBackoff):
     def compute(self, failures: int) -> float:
         if failures % 20 == 2:
@@ -160,8 +194,12 @@ class _Waiting(AbstractBackoff):
 
 
 def _client(url: str, *, patient: bool = True) -> redis.Redis:
+    return redis.Redis.from_pool(_pool(url, patient=patient))
+
+
+def _pool(url: str, *, patient: bool = True) -> redis.ConnectionPool:
     """Every store operation is safe to repeat, so a patient client retries for as long as it takes."""
-    return redis.Redis.from_url(
+    return redis.ConnectionPool.from_url(
         url if "://" in url else f"redis://{url}",
         protocol=2,
         retry=Retry(_Waiting(), -1) if patient else Retry(NoBackoff(), 0),

@@ -43,8 +43,8 @@ def seed(settings: Settings, typed: Sequence[str], progress: Callable[[int], Non
             raise CrawlstreamError(
                 f"This crawl has {name} = {shared[name]}, which cannot change. Leave the setting out."
             )
-    store = cluster.store()
-    crawl = seeding.establish(store, settings, seeds.hosts_of(typed), shared, whole=False, was_done=was_done)
+    crawl = seeding.establish(cluster.store(), settings, seeds.hosts_of(typed), shared, whole=False, was_done=was_done)
+    store = replace(cluster, log_id=crawl.log_id).store()
     if crawl != existing:
         seeding.await_notice(store)
     from_file = seeds.from_file(settings.run.seeds) if settings.run.seeds else iter(())
@@ -55,20 +55,24 @@ def seed(settings: Settings, typed: Sequence[str], progress: Callable[[int], Non
 
 def fetch(settings: Settings, *, until_done: bool) -> Run:
     settings = access.prepared(settings, settings.run.urls)
-    cluster = Cluster(settings.run.name, settings.cluster)
-    crawl = cluster.join()
+    cluster, crawl = _join(settings)
     seeding.queue_shells(cluster.store(), crawl, settings)
     yield from _serve(cluster, crawl, fetch_jobs(cluster, settings, settings.run.processes or 1), until_done)
 
 
 def process(settings: Settings, *, until_done: bool, replay: bool) -> Run:
     out = require_out(settings)
-    cluster = Cluster(settings.run.name, settings.cluster)
-    crawl = cluster.join()
+    cluster, crawl = _join(settings)
     duplicates = settings.duplicates if replay else seeding.check_duplicates(crawl, settings)
     cluster = replace(cluster, replay=_claim_output(cluster, crawl, out, replay))
     jobs = process_jobs(cluster, settings, duplicates, out, processors_for(settings))
     yield from _serve(cluster, crawl, jobs, until_done)
+
+
+def _join(settings: Settings) -> tuple[Cluster, Crawl]:
+    cluster = Cluster(settings.run.name, settings.cluster)
+    crawl = cluster.join()
+    return replace(cluster, log_id=crawl.log_id), crawl
 
 
 def _serve(cluster: Cluster, crawl: Crawl, jobs: list[Job], until_done: bool) -> Run:

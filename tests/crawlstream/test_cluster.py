@@ -132,6 +132,33 @@ def test_tail_ends_when_the_crawl_is_reset(serve, start, cluster, out):
     assert (status, output.splitlines()[-1].partition(".")[0]) == (1, "Error: The crawl was reset")
 
 
+def test_nodes_that_sleep_through_a_reset_leave_the_next_crawl_alone(serve, start, cluster, out, tmp_path):
+    web = serve(respond=tree(10_000))
+    run("seed", web.url("/p/0"), "--delay", 0.02, *cluster)
+    nodes = [start("fetch", *cluster), start("process", "--processes", 1, "--out", tmp_path / "old", *cluster)]
+    wait_until(lambda: json.loads(run("status", "--json", *cluster).stdout)["pages"])
+    for node in nodes:
+        node.signal(signal.SIGSTOP)
+    run("reset", "--yes", *cluster)
+    run("seed", web.url("/p/0"), *cluster)
+    for node in nodes:
+        node.signal(signal.SIGCONT)
+    for node in nodes:
+        status, output = node.finish(60)
+        assert (status, output.splitlines()[-1].partition(".")[0]) == (1, "Error: The crawl was reset")
+    now = json.loads(run("status", "--json", *cluster).stdout)
+    assert (now["seen"], now["queued"], now["pages"], now["workers"]) == (1, 1, 0, [])
+
+
+def test_a_full_redis_can_be_reset(start_server, kafka_server, tmp_path):
+    full = start_server(Redis(tmp_path / "redis"))
+    cluster, client = options(full, kafka_server), redis.Redis.from_url(full.url)
+    run("seed", "http://127.0.0.1:1/", *cluster)
+    client.config_set("maxmemory", 1)
+    assert run("reset", "--yes", *cluster).returncode == 0
+    assert client.keys() == []
+
+
 @contextmanager
 def example(*arguments, **options):
     command = [sys.executable, ROOT / "examples" / arguments[0], *arguments[1:]]
