@@ -74,6 +74,12 @@ class Cluster(msgspec.Struct, frozen=True):
 
     def join(self) -> Crawl:
         """Checks the servers, and that the crawl is on them."""
+        with self.joined() as (crawl, _):
+            return crawl
+
+    @contextmanager
+    def joined(self) -> Iterator[tuple[Crawl, KafkaLogWriter]]:
+        """As `join`, and lends its connection to Kafka for a look at the log."""
         crawl = self._find()
         if crawl is None:
             keys = _client(self.settings.redis).scan_iter(f"{_KEYS}*:crawl", count=10_000)
@@ -88,7 +94,7 @@ class Cluster(msgspec.Struct, frozen=True):
                 raise CrawlstreamError(
                     f"Kafka at {self.settings.kafka} has no topics for {self.name!r}. Check --kafka."
                 )
-        return crawl
+            yield crawl, KafkaLogWriter(self.topics(crawl), admin)
 
     def create_topics(self) -> dict[str, Any]:
         """For a new crawl. Returns what its nodes must agree on."""

@@ -2,12 +2,17 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from crawlstream.backend import Backend
+from msgspec.structs import replace
+
+from crawlstream import reading
 from crawlstream.local import Local
 from crawlstream.settings import Settings, host_named, load
 from frontier.store import Store
+
+if TYPE_CHECKING:
+    from crawlstream.cluster import Cluster
 
 _SETTINGS = ("redis", "kafka", "name", "config", "out", "port", "bind")
 
@@ -22,7 +27,7 @@ class Target:
         return load({name: self._options.get(name) for name in _SETTINGS})
 
     @cached_property
-    def backend(self) -> Backend:
+    def backend(self) -> "Local | Cluster":
         """The local crawl in DIR if that is given, and otherwise the one that the settings name."""
         if directory := self._options["directory"]:
             return Local(directory)
@@ -44,5 +49,13 @@ class Target:
 
     def store(self) -> Store:
         """Says at once if the crawl cannot be reached, where a bare store would wait for it."""
-        self.backend.join()
-        return self.backend.store()
+        backend, crawl = self.backend, self.backend.join()
+        return (backend if isinstance(backend, Local) else replace(backend, log_id=crawl.log_id)).store()
+
+    def read(self) -> reading.Reading:
+        backend = self.backend
+        if isinstance(backend, Local):
+            log = backend.log_writer(backend.join())
+            return reading.take(backend, backend.store(), log)
+        with backend.joined() as (_, lent):
+            return reading.take(backend, backend.store(), lent)

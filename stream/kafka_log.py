@@ -26,8 +26,9 @@ _encode = msgspec.msgpack.Encoder().encode
 class KafkaLogWriter:
     """Implements `LogWriter`."""
 
-    def __init__(self, topics: Topics) -> None:
+    def __init__(self, topics: Topics, admin: Any = None) -> None:
         self._topics = topics
+        self._lent_admin = admin
         self._messages, self._bytes = 1, _TYPICAL_MESSAGE_BYTES
 
     @cached_property
@@ -36,7 +37,7 @@ class KafkaLogWriter:
 
     @cached_property
     def _admin(self) -> Any:
-        return KafkaAdminClient(**self._topics.connection)
+        return self._lent_admin or KafkaAdminClient(**self._topics.connection)
 
     def append(self, records: Sequence[Fetched]) -> None:
         for record in records:

@@ -174,9 +174,6 @@ def reset(
         confirm(f"the crawl in {backend.out} and its output, {status.read(backend.store(), log).pages:,} page(s)")
         print(f"Erased the crawl's {erase(backend):,} files in {backend.out}. Any others are still there.")
         return
-    from crawlstream.cluster import Cluster
-
-    assert isinstance(backend, Cluster)
     known = backend.check() is not None
     confirm(f"the crawl {backend.name!r} from Redis, with its three Kafka topics, and stops its nodes")
     backend.erase()

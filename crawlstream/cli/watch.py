@@ -1,5 +1,7 @@
 """The commands that watch a crawl, local or clustered."""
 
+import atexit
+import gc
 from typing import Annotated
 
 import typer
@@ -17,15 +19,16 @@ def status(
     config: o.Config = None,
 ) -> None:
     """Show where a crawl stands, and what limits it."""
+    # Most of this command is imports, and looking through them for garbage would be 40% of its CPU time.
+    gc.disable()
+    atexit.register(gc.freeze)
     import msgspec
 
-    from crawlstream import reading, summary
+    from crawlstream import summary
     from crawlstream.diagnosis import diagnose, pace
     from crawlstream.target import Target
 
-    backend = Target(context.params).backend
-    log = backend.log_writer(backend.join())
-    now = reading.take(backend, backend.store(), log)
+    now = Target(context.params).read()
     diagnosis = diagnose(now)
     if as_json:
         whole = msgspec.to_builtins(now.status) | msgspec.to_builtins(diagnosis) | {"workers": now.workers}
