@@ -31,7 +31,9 @@ class Target:
         """The local crawl in DIR if that is given, and otherwise the one that the settings name."""
         if directory := self._options["directory"]:
             return Local(directory)
-        if (out := self.settings.run.out) and Local(out).exists():
+        # `out` may come from a variable or a file, and must not turn a command for a cluster on a local crawl.
+        names_cluster = any(self._options.get(name) for name in ("redis", "kafka", "name"))
+        if (out := self.settings.run.out) and not names_cluster and Local(out).exists():
             return Local(out)
         from crawlstream.cluster import Cluster
 

@@ -150,6 +150,14 @@ def test_nodes_that_sleep_through_a_reset_leave_the_next_crawl_alone(serve, star
     assert (now["seen"], now["queued"], now["pages"], now["workers"]) == (1, 1, 0, [])
 
 
+def test_the_cluster_options_outrank_a_local_crawl_in_the_settings(serve, cluster, out):
+    url = serve({"/": html(0)}).url()
+    run("crawl", url, "--out", out)
+    run("seed", url, *cluster)
+    assert cluster[-1] in run("reset", "--yes", *cluster, env={"CRAWLSTREAM_OUT": str(out)}).stdout
+    assert len(rows(out)) == 1
+
+
 def test_a_full_redis_can_be_reset(start_server, kafka_server, tmp_path):
     full = start_server(Redis(tmp_path / "redis"))
     cluster, client = options(full, kafka_server), redis.Redis.from_url(full.url)
