@@ -56,8 +56,13 @@ class KafkaLogWriter:
         topics = self._topics
         partitions = [TopicPartition(topics.fetched, number) for number in range(topics.partitions)]
         committed = self._admin.list_group_offsets({topics.group: partitions})[topics.group]
+        starts = {partition: found for partition, found in committed.items() if found.offset >= 0}
         ends = self._admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.LATEST))
-        return sum(ends[p].offset - (max(0, committed[p].offset) if p in committed else 0) for p in partitions)
+        used = [partition for partition in partitions if ends[partition].offset]
+        # Kafka forgets a group's offsets after a week without members. What was trimmed had been committed.
+        if unknown := [partition for partition in used if partition not in starts]:
+            starts |= self._admin.list_partition_offsets(dict.fromkeys(unknown, OffsetSpec.EARLIEST))
+        return sum(max(0, ends[partition].offset - starts[partition].offset) for partition in used)
 
 
 class _Assignments(ConsumerRebalanceListener):  # type: ignore[misc]

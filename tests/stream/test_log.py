@@ -100,6 +100,19 @@ def test_a_kafka_reader_gets_partitions_from_a_rebalance_that_ends_between_two_p
     reader.close()
 
 
+def test_what_was_committed_is_no_backlog_once_kafka_forgets_the_group(kafka_server):
+    topics = new_topics(kafka_server)
+    with KafkaAdminClient(**topics.connection) as admin:
+        topics.create_missing(admin)
+        writer, reader = KafkaLogWriter(topics), KafkaLogReader(topics)
+        writer.append([record(number * 2) for number in range(5)])
+        reader.commit(0, read(reader, 5)[2].offset + 1)
+        reader.close()
+        admin.delete_groups([topics.group])
+        assert topics.group not in str(admin.list_groups())
+    assert writer.backlog().messages == 2
+
+
 def test_the_largest_page_fits(log):
     writer, open_reader = log
     body = Random(1).randbytes(MAX_BODY_BYTES)
