@@ -72,14 +72,8 @@ class Cluster(msgspec.Struct, frozen=True):
         with self._admin():
             return crawl
 
-    def join(self) -> Crawl:
-        """Checks the servers, and that the crawl is on them."""
-        with self.joined() as (crawl, _):
-            return crawl
-
-    @contextmanager
-    def joined(self) -> Iterator[tuple[Crawl, KafkaLogWriter]]:
-        """As `join`, and lends its connection to Kafka for a look at the log."""
+    def crawl(self) -> Crawl:
+        """Checks Redis alone, and that the crawl is on it."""
         crawl = self._find()
         if crawl is None:
             keys = _client(self.settings.redis).scan_iter(f"{_KEYS}*:crawl", count=10_000)
@@ -89,6 +83,17 @@ class Cluster(msgspec.Struct, frozen=True):
                 f"There is no crawl named {self.name!r} on {_shown(self.settings.redis)}. "
                 f"{known} it with `crawlstream seed`."
             )
+        return crawl
+
+    def join(self) -> Crawl:
+        """Checks the servers, and that the crawl is on them."""
+        with self.joined() as (crawl, _):
+            return crawl
+
+    @contextmanager
+    def joined(self) -> Iterator[tuple[Crawl, KafkaLogWriter]]:
+        """As `join`, and lends its connection to Kafka for a look at the log."""
+        crawl = self.crawl()
         with self._admin() as admin:
             if self.topics(crawl).fetched not in admin.list_topics():
                 raise CrawlstreamError(

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from crawlstream import reading
 from crawlstream.local import Local
 from crawlstream.settings import Settings, host_named, load
+from frontier.description import Crawl
 from frontier.store import Store
 
 if TYPE_CHECKING:
@@ -49,9 +50,14 @@ class Target:
         """Known only of a local crawl."""
         return isinstance(self.backend, Local) and not self.backend.is_running()
 
+    @cached_property
+    def crawl(self) -> Crawl:
+        """Kafka is not asked, so that a crawl can be steered while it is down."""
+        return self.backend.join() if isinstance(self.backend, Local) else self.backend.crawl()
+
     def store(self) -> Store:
         """Says at once if the crawl cannot be reached, where a bare store would wait for it."""
-        backend, crawl = self.backend, self.backend.join()
+        backend, crawl = self.backend, self.crawl
         return (backend if isinstance(backend, Local) else replace(backend, log_id=crawl.log_id)).store()
 
     def read(self) -> reading.Reading:

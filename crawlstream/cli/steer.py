@@ -113,7 +113,7 @@ def set_(
     if typed:
         crawl, queued = steering.set_rules(target.store(), typed, target.hosts, target.settings.stream.model)
     else:
-        crawl, queued = target.backend.join(), 0
+        crawl, queued = target.crawl, 0
     whole = {"paused_hosts": sorted(crawl.paused_hosts), "blocked_hosts": sorted(crawl.blocked_hosts)}
     for host in target.hosts or [""]:
         rules = msgspec.to_builtins(crawl.policy.for_host(host)) if host else msgspec.to_builtins(crawl.policy) | whole

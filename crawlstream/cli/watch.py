@@ -97,8 +97,7 @@ def explain(
     if len(words) > 2 or (len(words) == 1 and "://" not in words[0] and Local(words[0]).exists()):
         raise CrawlstreamError("Give one URL, as in `crawlstream explain DIR https://example.com/page`.")
     target = Target(context.params | {"directory": words[0] if len(words) == 2 else None})
-    crawl = target.backend.join()
-    _show(facts_about(target.backend.store(), crawl, target.out, words[-1]))
+    _show(facts_about(target.store(), target.crawl, target.out, words[-1]))
 
 
 def tail(

@@ -158,6 +158,12 @@ def test_the_cluster_options_outrank_a_local_crawl_in_the_settings(serve, cluste
     assert len(rows(out)) == 1
 
 
+def test_a_crawl_can_be_steered_without_kafka(cluster):
+    run("seed", "http://127.0.0.1:1/", *cluster)
+    assert run("pause", *cluster, "--kafka", f"127.0.0.1:{free_port()}").returncode == 0
+    assert json.loads(run("status", "--json", *cluster).stdout)["paused"]
+
+
 def test_a_full_redis_can_be_reset(start_server, kafka_server, tmp_path):
     full = start_server(Redis(tmp_path / "redis"))
     cluster, client = options(full, kafka_server), redis.Redis.from_url(full.url)
