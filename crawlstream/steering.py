@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from crawlstream import focus, seeding, settings
 from crawlstream.errors import CrawlstreamError
+from crawlstream.output import refuse_foreign_rows
 from frontier import description, retries
 from frontier.description import Crawl
 from frontier.policy import HostPolicy, Policy
@@ -66,6 +67,8 @@ def set_rules(
 def retry(store: Store, out: str | None, also: Collection[str]) -> int:
     """Queues the URLs of hosts that failed, and those whose last row in `out` is a passing failure or in `also`."""
     crawl = description.load(store)
+    if out:
+        refuse_foreign_rows(out, crawl.log_id)
     queued = seeding.let_back_in(store, crawl, retry_unreachable=True)
     return queued + (_retry_rows(store, crawl, out, also) if out else 0)
 

@@ -164,6 +164,11 @@ def test_a_crawl_can_be_steered_without_kafka(cluster):
     assert json.loads(run("status", "--json", *cluster).stdout)["paused"]
 
 
+def test_retry_refuses_the_output_of_another_crawl(finished, cluster):
+    run("seed", "http://127.0.0.1:1/", *cluster)
+    assert_refused(run("retry", "--also", "http-403", "--out", finished[1], *cluster), "another crawl")
+
+
 def test_a_full_redis_can_be_reset(start_server, kafka_server, tmp_path):
     full = start_server(Redis(tmp_path / "redis"))
     cluster, client = options(full, kafka_server), redis.Redis.from_url(full.url)
