@@ -166,7 +166,7 @@ def _next(last: Sample, now: Status, workers: list[Heartbeat]) -> Sample:
         bytes=grown("bytes"),
         responses=grown("responses"),
         response_seconds=grown("response_seconds"),
-        steps=_step_costs(workers) or last.steps,
+        steps=_step_costs([worker for worker in workers if worker.kind == "processor"]) or last.steps,
     )
 
 

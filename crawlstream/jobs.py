@@ -70,7 +70,7 @@ class Process(msgspec.Struct, frozen=True):
         with (
             closing(analysers),
             closing(self.backend.log_reader(crawl, self.slot, self.slots)) as reader,
-            heartbeats.beating(store, name, "processor", self.analysers) as meter,
+            heartbeats.beating(store, name, "replay" if self.backend.replay else "processor", self.analysers) as meter,
         ):
             sink.prepare(folder, records=recipe.wrapper is not None)
             if crawl.refreshing and not self.backend.replay:

@@ -215,6 +215,14 @@ def test_a_kept_log_is_replayed_into_a_new_folder_only_when_asked(finished, out,
     assert {row["model_version"] for row in rows(out)} == {"new"}
 
 
+def test_a_replay_does_not_stand_in_for_the_processors(serve, start, cluster, out):
+    run("seed", serve({"/": html(0)}).url(), "--keep-log", "--delay", 0, *cluster)
+    start("fetch", *cluster)
+    start("process", "--replay", "--processes", 1, "--out", out, *cluster)
+    wait_until(lambda: (out / "pages").exists() and rows(out))
+    assert run("status", *cluster).stdout.startswith("No processor is running.")
+
+
 def test_bad_servers_and_names_get_one_message_at_start(finished, start_server, tmp_path):
     cluster, _, _ = finished
     closed = f"127.0.0.1:{free_port()}"
