@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import count
 from typing import Any, TypeVar
 
 import msgspec
@@ -79,16 +78,18 @@ class Topics(msgspec.Struct, frozen=True):
 
 
 def patiently(action: Callable[[], T]) -> T:
-    for attempt in count():
+    # A new broker or a moved leader is refused once or twice, which is no outage.
+    warn_at = time.monotonic() + 2
+    while True:
         try:
             return action()
         except (AuthorizationError, MessageSizeTooLargeError) as error:
             raise StreamError(f"Kafka refused us: {error}. Check the topics' permissions and size limits.") from error
         except (KafkaError, ConnectionError, TimeoutError) as error:
-            if attempt % 10 == 0:
+            if time.monotonic() > warn_at:
+                warn_at = time.monotonic() + 30
                 log.warning("Waiting for Kafka (%s).", type(error).__name__)
             time.sleep(0.5)
-    raise AssertionError
 
 
 class Sender:
