@@ -1,6 +1,7 @@
 """One look at a crawl from outside: everything that an operator's views are made from."""
 
 import time
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -15,6 +16,9 @@ from frontier.description import Crawl
 from frontier.store import Store
 from stream.log import LogWriter
 
+if TYPE_CHECKING:
+    from crawlstream.cluster import Cluster
+
 
 class Reading(msgspec.Struct, frozen=True, kw_only=True):
     at: float
@@ -28,6 +32,14 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True):
 
     def living(self, kind: str) -> list[Heartbeat]:
         return [worker for worker in self.workers if worker.alive and worker.kind == kind]
+
+
+def take_once(backend: "Local | Cluster") -> Reading:
+    if isinstance(backend, Local):
+        log = backend.log_writer(backend.join())
+        return take(backend, backend.store(), log)
+    with backend.joined() as (_, lent):
+        return take(backend, backend.store(), lent)
 
 
 def take(backend: Backend, store: Store, log: LogWriter) -> Reading:

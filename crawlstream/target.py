@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from crawlstream import reading
 from crawlstream.local import Local
 from crawlstream.settings import Settings, host_named, load
 from frontier.description import Crawl
@@ -59,11 +58,3 @@ class Target:
         """Says at once if the crawl cannot be reached, where a bare store would wait for it."""
         backend, crawl = self.backend, self.crawl
         return (backend if isinstance(backend, Local) else replace(backend, log_id=crawl.log_id)).store()
-
-    def read(self) -> reading.Reading:
-        backend = self.backend
-        if isinstance(backend, Local):
-            log = backend.log_writer(backend.join())
-            return reading.take(backend, backend.store(), log)
-        with backend.joined() as (_, lent):
-            return reading.take(backend, backend.store(), lent)

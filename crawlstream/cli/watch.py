@@ -1,6 +1,5 @@
 """The commands that watch a crawl, local or clustered."""
 
-import atexit
 import gc
 from typing import Annotated
 
@@ -21,14 +20,16 @@ def status(
     """Show where a crawl stands, and what limits it."""
     # Most of this command is imports, and looking through them for garbage would be 40% of its CPU time.
     gc.disable()
-    atexit.register(gc.freeze)
     import msgspec
 
-    from crawlstream import summary
+    from crawlstream import reading, summary
     from crawlstream.diagnosis import diagnose, pace
     from crawlstream.target import Target
 
-    now = Target(context.params).read()
+    backend = Target(context.params).backend
+    # Before any connection opens, since it is the collector that closes SQLite's at exit.
+    gc.freeze()
+    now = reading.take_once(backend)
     diagnosis = diagnose(now)
     if as_json:
         whole = msgspec.to_builtins(now.status) | msgspec.to_builtins(diagnosis) | {"workers": now.workers}
