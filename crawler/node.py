@@ -207,6 +207,7 @@ class Node:
         lease.policy, lease.ration = self._crawl.policy, self._rationer.ration
         lease.is_blocked = lease.host in self._crawl.blocked_hosts
         lease.has_spare_copies = self._crawl.focused
+        lease.has_strays = self._crawl.narrowed
 
     def _look_around(self) -> int:
         """Returns how many hosts this node may hold."""

@@ -21,7 +21,7 @@ from crawler.recent import Recent
 from crawler.requester import Network, Requester
 from crawler.response import Response
 from frontier import scope, traps
-from frontier.admission import was_fetched
+from frontier.admission import OUT_OF_SCOPE, was_fetched
 from frontier.lease import Lease
 from frontier.policy import MAX_HOPS
 from frontier.retries import BLOCKED, LONGEST_PAUSE, SHELL, Failure
@@ -80,6 +80,8 @@ class Visitor:
             lease.finish(task)
         elif reason := lease.refusal(task):
             lease.leave_out(task, reason)
+        elif lease.has_strays and task.depth and not await self._is_in_scope(task):
+            lease.leave_out(task, OUT_OF_SCOPE)
         elif self._site.account and (task.depth or task.hops) and is_logout(task.url):
             lease.leave_out(task, LOGOUT)
         elif task.rank > lease.ration.worst_rank:
@@ -183,11 +185,13 @@ class Visitor:
 
     async def _is_wanted_page(self, at: Task) -> bool:
         """Sitemaps and feeds are let in from beyond the scope. One that turns out to be a page is judged again."""
-        policy, host, page = self._lease.policy, self._lease.host, replace(at, listing=False)
-        if policy.refusal(page, host):
-            return False
-        keys = scope.keys_of_link(page, host, policy.scope)
-        return policy.scope == "any" or bool(await asyncio.to_thread(self._place.store.in_scope, keys))
+        page = replace(at, listing=False)
+        return not self._lease.policy.refusal(page, self._lease.host) and await self._is_in_scope(page)
+
+    async def _is_in_scope(self, task: Task) -> bool:
+        kind = self._lease.policy.scope
+        keys = scope.keys_of_link(task, self._lease.host, kind)
+        return kind == "any" or bool(await asyncio.to_thread(self._place.store.in_scope, keys))
 
     def _may_follow(self, task: Task, target: Task) -> bool:
         """False hands the target to the frontier, which knows the scope and what has been seen."""

@@ -13,12 +13,13 @@ from frontier.store import Entry, Store
 from frontier.task import MAX_PRIORITY, Task, on_occasion, pack, unpack
 from frontier.urls import host_of, key_of
 
+OUT_OF_SCOPE = "scope"
+
 _CACHED_SCOPE_KEYS = 100_000
 _BATCH = 2000
 _PATTERN_STEP = 2
 _REQUEUEING_HINTS = range(2, MAX_PRIORITY + 1)
 _FETCHED = "fetched"
-_SCOPE = "scope"
 
 
 class Admission:
@@ -58,8 +59,8 @@ class Admission:
 
     def readmit_in_scope(self) -> Iterator[int]:
         """Queues the URLs that were found before the scope reached them, a batch at each step."""
-        if self._store.counts().left_out.get(_SCOPE):
-            yield from self._readmit(lambda entry: entry.left_out == _SCOPE)
+        if self._store.counts().left_out.get(OUT_OF_SCOPE):
+            yield from self._readmit(lambda entry: entry.left_out == OUT_OF_SCOPE)
 
     def _readmit(self, is_candidate: Callable[[Entry], bool]) -> Iterator[int]:
         for batch in self._store.left_out():
@@ -73,7 +74,7 @@ class Admission:
         self._widen(hosted)
         entries = []
         for (task, host), inside in zip(hosted, self._scoped(hosted), strict=True):
-            reason = None if task.errand else self.policy.refusal(task, host) if inside else _SCOPE
+            reason = None if task.errand else self.policy.refusal(task, host) if inside else OUT_OF_SCOPE
             key = task.key
             if self.policy.focus and task.hint >= _REQUEUEING_HINTS.start and not reason:
                 # A better link to a queued URL queues it again, further up. `was_fetched` keeps it to one request.

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from frontier import scope
 from frontier.policy import Policy
 from frontier.store import Store
 
@@ -44,6 +45,8 @@ class Crawl(msgspec.Struct, frozen=True, kw_only=True):
     """It has had a focus, so a URL may be queued more than once."""
     focusing: bool = False
     """A processor is yet to mark the URLs that were fetched before the first focus."""
+    narrowed: bool = False
+    """It has had a wider scope, so a URL in the queue may be outside the present one."""
     unsettled: bool = False
     """The rules have changed, and the URLs that were left out are yet to be reconsidered."""
     scope_reviewed: int = 0
@@ -60,6 +63,7 @@ class Crawl(msgspec.Struct, frozen=True, kw_only=True):
             refreshing=self.refreshing or refresh,
             focused=self.focused or first_focus,
             focusing=self.focusing or first_focus,
+            narrowed=self.narrowed or scope.is_narrower(policy.scope, than=self.policy.scope),
         )
 
 

@@ -72,6 +72,8 @@ class Lease:
         """By the operator."""
         self.has_spare_copies = False
         """Whether a URL may be in the queue more than once."""
+        self.has_strays = False
+        """Whether a URL in the queue may be out of scope."""
         self.on_news: Callable[[], None] = lambda: None
         """Called when the next holder would need to know something, and no acknowledgement is about to say it."""
         self._token = token

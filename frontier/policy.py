@@ -11,6 +11,7 @@ from frontier import traps
 from frontier.task import Task
 
 Scope = Literal["prefix", "host", "domain", "any"]
+"""From the narrowest to the widest."""
 Seconds = Annotated[float, msgspec.Meta(ge=0, le=3600)]
 Count = Annotated[int, msgspec.Meta(ge=1, le=2**53)]
 Concurrency = Annotated[int, msgspec.Meta(ge=1, le=256)]

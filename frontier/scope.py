@@ -2,13 +2,17 @@
 
 import re
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, get_args
 
 from frontier.policy import Scope
 from frontier.task import Task
 from frontier.urls import canonical, target_of
 
 _IP_ADDRESS = re.compile(r"[\d.]+$|\[")
+
+
+def is_narrower(scope: Scope, than: Scope) -> bool:
+    return get_args(Scope).index(scope) < get_args(Scope).index(than)
 
 
 def keys_of_seed(url: str, host: str, scope: Scope) -> list[str]:

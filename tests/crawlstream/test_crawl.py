@@ -182,3 +182,14 @@ def test_output_goes_to_s3(serve, s3_out):
     assert result.returncode == 0, result.stderr
     assert len(rows(s3_out)) == json.loads(run("status", s3_out, "--json").stdout)["pages"] == 10
     assert_refused(run("crawl", web.url(), "--out", s3_out, env={"AWS_SECRET_ACCESS_KEY": "wrong"}), "AWS_")
+
+
+def test_a_narrower_scope_holds_for_the_urls_that_are_already_queued(serve, out):
+    web = serve({path: html(path) for path in ("/docs/a", "/blog", "/far")}, addresses=["127.0.0.1", "127.0.0.2"])
+    web.pages["/docs/"] = html(0, ["/docs/a", "/blog", web.url("/far", "127.0.0.2")])
+    crawl = ("crawl", web.url("/docs/"), "--out", out, "--delay", 0, "--allow-network", "127.0.0.2/32")
+    run(*crawl, "--scope", "any", "--max-pages", 1)
+    assert "scope 2" in run(*crawl, "--scope", "prefix").stdout
+    assert sorted(web.hits()) == ["/docs/", "/docs/a"]
+    assert "scope 1" in run(*crawl).stdout
+    assert stored_paths(out) == sorted(web.hits().elements()) == ["/blog", "/docs/", "/docs/a"]
