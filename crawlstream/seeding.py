@@ -55,6 +55,8 @@ def establish(
             )
         check_duplicates(old, settings)
         policy = _merged(old, settings, whole)
+        if policy.scope == "prefix" != old.policy.scope and not (settings.run.urls or settings.run.seeds):
+            raise CrawlstreamError("Prefixes come from the seeds. Give them again, with --scope prefix.")
         # A refresh that is asked for again before it has finished only resumes.
         return replace(
             old.ruled_by(policy, refresh=settings.run.refresh and was_done),

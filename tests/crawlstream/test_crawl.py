@@ -189,6 +189,7 @@ def test_a_narrower_scope_holds_for_the_urls_that_are_already_queued(serve, out)
     web.pages["/docs/"] = html(0, ["/docs/a", "/blog", web.url("/far", "127.0.0.2")])
     crawl = ("crawl", web.url("/docs/"), "--out", out, "--delay", 0, "--allow-network", "127.0.0.2/32")
     run(*crawl, "--scope", "any", "--max-pages", 1)
+    assert_refused(run("crawl", "--out", out, "--scope", "prefix"), "come from the seeds")
     assert "scope 2" in run(*crawl, "--scope", "prefix").stdout
     assert sorted(web.hits()) == ["/docs/", "/docs/a"]
     assert "scope 1" in run(*crawl).stdout
