@@ -9,6 +9,7 @@ from frontier.task import Task
 from frontier.urls import canonical, target_of
 
 _IP_ADDRESS = re.compile(r"[\d.]+$|\[")
+_EXTENSION = re.compile(r"\.[a-z]\w+$", re.IGNORECASE)
 
 
 def is_narrower(scope: Scope, than: Scope) -> bool:
@@ -20,8 +21,9 @@ def keys_of_seed(url: str, host: str, scope: Scope) -> list[str]:
     keys = [f"host {host}", f"domain {domain_of(host)}"]
     if scope == "prefix":
         folder, _, name = target_of(canonical(url))[0].rpartition("/")
-        # /docs means the folder /docs/, and /docs/index.html means the folder it is in.
-        keys.append(f"prefix {host}{folder}/{name}" if name and "." not in name else f"prefix {host}{folder}")
+        # /docs and /3.11 mean those folders, and /docs/index.html means the folder it is in.
+        is_folder = name and not _EXTENSION.search(name)
+        keys.append(f"prefix {host}{folder}/{name}" if is_folder else f"prefix {host}{folder}")
     return keys
 
 

@@ -1,9 +1,10 @@
 """The frontier's small pure parts."""
 
+import pytest
 from hypothesis import given, seed
 from hypothesis import strategies as st
 
-from frontier import revisits
+from frontier import revisits, scope
 from frontier.description import Crawl
 from frontier.policy import Policy
 from frontier.rationing import Rationer
@@ -62,3 +63,11 @@ def test_lesser_urls_wait_under_a_page_limit_unless_the_better_ones_are_stuck():
     assert rationer.ration.worst_rank == 3
     rationer.update(crawl, counts, 0, now=1020)
     assert rationer.ration.worst_rank > 5
+
+
+@pytest.mark.parametrize(
+    ("path", "folder"),
+    [("/docs", "/docs"), ("/docs/", "/docs"), ("/docs/a.php5", "/docs"), ("/3.11", "/3.11"), ("/v2.x", "/v2.x")],
+)
+def test_the_folder_of_a_seed(path, folder):
+    assert f"prefix a.test{folder}" in scope.keys_of_seed(f"http://a.test{path}", "a.test", "prefix")
