@@ -18,7 +18,10 @@ def memory_of(task: Task) -> Memory | None:
 
 
 def conditions(task: Task) -> dict[str, str]:
-    memory = memory_of(task) or Memory()
+    """A page whose content was never taken is asked for whole, since other settings may want it now."""
+    memory = memory_of(task)
+    if memory is None or memory.content_hash is None:
+        return {}
     headers = {"If-None-Match": memory.etag, "If-Modified-Since": memory.last_modified}
     return {name: value for name, value in headers.items() if value}
 

@@ -103,9 +103,11 @@ class Visitor:
     async def _fetch(self, task: Task, requester: Requester) -> None:
         """Redirects within the host are followed here, since some set a cookie and lead back to the same URL."""
         at, first = task, None
+        # The validators are those of the plain HTML, which says nothing of what its scripts will show.
+        may_ask = task.memory and self._settings.render_for(self._lease.host) != "always"
         while True:
             wanted = Wanted(self._settings.media_types, listing=at.listing or at.depth == 0)
-            conditions = freshness.conditions(task) if task.memory and key_of(at.url) == key_of(task.url) else {}
+            conditions = freshness.conditions(task) if may_ask and key_of(at.url) == key_of(task.url) else {}
             result = await self._request(at, wanted, conditions, requester)
             if result is None:
                 return self._lease.postpone(task, _POLL)

@@ -17,13 +17,14 @@ from stream.verdicts import Result
 
 _HINTS = {(True, True): 4, (True, False): 3, (None, True): 2, (False, False): -1}
 """By whether a link's text is on the topic, and whether its page is."""
-_NOT_WORTH_ANOTHER_VISIT = ("unsupported-type", "too-large")
+_NOT_WORTH_WATCHING = ("unsupported-type", "too-large")
+"""A refresh does visit these, since it may come with a new handler or a higher limit."""
 
 
 def revisit_of(visit: Mapping[str, Any], memory: Memory) -> Task | None:
     """The task for the visit after this one, which is given as its row of `fetches/`."""
     # Imported pages have no depth, and were never ours to fetch.
-    if visit["depth"] is None or visit["outcome"] in _NOT_WORTH_ANOTHER_VISIT:
+    if visit["depth"] is None:
         return None
     same = {name: visit[name] for name in ("url", "depth", "listing", "priority")}
     packed = msgspec.msgpack.encode(memory)
@@ -61,8 +62,8 @@ def _next_visit(result: Result, unit: float) -> tuple[Task, float] | None:
         changed = result.memory.content_hash != before.content_hash
         belief = revisits.learn(belief, max(0.0, now - before.checked_at) / unit, changed)
     memory = replace(result.memory, checked_at=now, belief=belief)
-    task = revisit_of(asdict(fetched) | {"outcome": result.outcome}, memory)
-    if task is None:
+    task = revisit_of(asdict(fetched), memory)
+    if task is None or result.outcome in _NOT_WORTH_WATCHING:
         return None
     wait = unit * revisits.interval(belief, leads_to_new_pages=task.listing or task.depth == 0)
     return task, now + wait - time.time()

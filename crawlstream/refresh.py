@@ -15,7 +15,7 @@ from frontier.task import Task
 from stream.records import Memory
 
 _MEMORY_COLUMNS = ["version", "content_hash", "etag", "last_modified"]
-_COLUMNS = ["url", "outcome", "depth", "visit", "referrer", "listing", "priority", "fetched_at", *_MEMORY_COLUMNS]
+_COLUMNS = ["url", "depth", "visit", "referrer", "listing", "priority", "fetched_at", *_MEMORY_COLUMNS]
 
 
 def queue_refresh(store: Store, out: str) -> None:

@@ -221,3 +221,15 @@ def test_an_unknown_focus_lists_the_topics(out):
     assert_refused(
         run("crawl", "http://127.0.0.1:1/", "--out", out, "--focus", "sport"), "'sport'", "sports, technology"
     )
+
+
+def test_a_refresh_gets_the_pages_that_the_old_settings_passed_over(serve, out):
+    def reserved(request):
+        headers = {"ETag": '"v1"', "X-Robots-Tag": "noai"}
+        return Reply(status=304) if "if-none-match" in request.headers else Reply(html(1), headers=headers)
+
+    web = serve({"/": html(0, ["/reserved", "/large", "/table"]), "/reserved": reserved})
+    web.pages |= {"/large": html(2) + " " * 2**17, "/table": Reply(prose(3), headers={"Content-Type": "text/csv"})}
+    assert crawlstream.crawl(web.url(), out, delay=0, skip_opted_out=True, max_bytes=2**16).pages == 1
+    crawlstream.crawl(web.url(), out, delay=0, refresh=True, handlers={"text/csv": lambda body: body.decode()})
+    assert versions(out) == [("/", 1), ("/large", 1), ("/reserved", 1), ("/table", 1)]
