@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from crawlstream.status import Status
 from frontier.lease import UNREACHABLE
-from frontier.retries import LOGIN_FAILED, SHELL
+from frontier.retries import BLOCKED, LOGIN_FAILED, SHELL, Failure, blames_origin
 from stream.records import DUPLICATE, PAGE, UNCHANGED
 
 _UNREMARKABLE = (PAGE, DUPLICATE, UNCHANGED, "redirect", "listing")
@@ -28,7 +28,7 @@ _ADVICE = {
     "noindex": "the pages ask not to be indexed. For a site that you log in to, see ignore_noindex.",
     "unsupported-type": "the content is neither HTML nor text. Register a handler for its type.",
     "too-large": "the content is larger than max_bytes. Raise that setting.",
-    "step-error": "a step raised an error, as the warnings show. Mend it, and crawl into a new folder.",
+    "step-error": "a step raised an error, as the warnings show. Mend it.",
     SHELL: "the pages are empty until their scripts run. Install the browser extra, and add --render auto.",
     LOGIN_FAILED: "the site did not let us in, as the warning says. Mend the login, and run this again.",
     "login-page": "the site shows its login form in place of the pages. Check that the account may see them.",
@@ -95,11 +95,25 @@ def hints(now: Status) -> list[str]:
 
 
 def why_empty(now: Status) -> str:
-    reasons = _failures(now) or now.left_out
+    failures = _failures(now)
+    # Outcomes count over all runs, so some are of a cause that has been mended since.
+    reasons = [reason for reason in failures if not _is_mended(reason, now)] or now.left_out or failures
     if not reasons:
         return "No page was stored, because the input held none. Check the URLs or files."
     reason = next(iter(reasons))
-    return printable(f"No page was stored ({reason}): {_ADVICE.get(reason, 'fetches/ has a row for each URL.')}")
+    advice = _ADVICE.get(reason, "fetches/ has a row for each URL.")
+    is_crawl = now.seen > 0
+    if is_crawl and reason in failures and reason != SHELL and not blames_origin(Failure(reason)):
+        advice += " These URLs count as finished: add --refresh to fetch them again."
+    return printable(f"No page was stored ({reason}): {advice}")
+
+
+def _is_mended(outcome: str, now: Status) -> bool:
+    """Some outcomes leave their URL among those left out, until a later run takes it up."""
+    if outcome == SHELL:
+        return SHELL not in now.left_out
+    waits = any(reason.partition(" ")[0] in (UNREACHABLE, BLOCKED) for reason in now.left_out)
+    return blames_origin(Failure(outcome)) and not waits
 
 
 def _failures(now: Status) -> dict[str, int]:
