@@ -8,6 +8,7 @@ from crawlstream.errors import CrawlstreamError
 from stream.textfile import read_text
 
 _FLAGS = {"TRUE", "FALSE"}
+_PORT = re.compile(r":\d+$")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
@@ -26,7 +27,8 @@ def read(path: Path, host: str) -> tuple[str, ...]:
                 "domain, TRUE or FALSE, path, TRUE or FALSE, expiry, name and value, separated by tabs."
             )
         domain, subdomains, folder, secure, expiry, name, value = [*fields, ""][:7]
-        bare = domain.lower().removeprefix(".")
+        # wget adds the port, which does not limit a cookie.
+        bare = _PORT.sub("", domain.lower().removeprefix("."))
         if host != bare and not (host.endswith(f".{bare}") and (subdomains.upper() == "TRUE" or domain[0] == ".")):
             continue
         if 0 < float(expiry or 0) < time.time():

@@ -251,3 +251,8 @@ def test_a_site_can_renew_a_cookie_of_its_whole_domain(serve, tmp_path, domain):
     web, host = serve({"/": home, "/a": html(1)}), "www.site.test"
     crawl(web.url("/", host), names={host: "127.0.0.1"}, cookies=tmp_path / "cookies.txt")
     assert [sent(web, "cookie", host)[path] for path in ("/", "/a")] == ["session=old", "session=New"]
+
+
+def test_a_cookie_file_from_wget_names_the_port(tmp_path):
+    (tmp_path / "cookies.txt").write_text("# HTTP Cookie File\n\na.test:8080\tFALSE\t/\tFALSE\t0\tsession\t1\n")
+    assert cookiefile.read(tmp_path / "cookies.txt", "a.test") == ("session=1; Path=/",)
