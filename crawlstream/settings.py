@@ -215,6 +215,9 @@ def _per_host(values: Mapping[str, Any]) -> tuple[dict[str, dict[str, Any]], dic
             hosts.setdefault(host, {})["concurrency"] = count
     for host in map(host_named, values.get("allow_traps", ())):
         hosts.setdefault(host, {})["allow_traps"] = True
+    for host, own in hosts.items():
+        # An error in the whole policy would name neither the host nor the rule.
+        _convert(HostPolicy, own, f" for {host}")
     return hosts, access
 
 
@@ -227,14 +230,15 @@ def _access(host: str, values: Mapping[str, Any]) -> Access:
         raise CrawlstreamError(f"Bad setting {name!r} for {host}: {_ACCESS_FORMS.get(name, 'check it')}.") from None
 
 
-def _convert(group: type[S], values: Mapping[str, Any]) -> S:
+def _convert(group: type[S], values: Mapping[str, Any], whose: str = "") -> S:
     own = {name: value for name, value in values.items() if name in group.__struct_fields__}
     try:
         return msgspec.convert(own, group, strict=False)
     except msgspec.ValidationError as error:
         problem, _, place = str(error).partition(" - at `$.")
         name = re.split(r"[\[`.]", place)[0]
-        raise CrawlstreamError(f"Bad setting{f' {name!r}' if name else ''}: {_plainly(problem, group, name)}") from None
+        which = f" {name!r}{whose}" if name else ""
+        raise CrawlstreamError(f"Bad setting{which}: {_plainly(problem, group, name)}") from None
 
 
 def _plainly(problem: str, group: type[msgspec.Struct], name: str) -> str:

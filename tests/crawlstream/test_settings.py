@@ -38,6 +38,7 @@ def test_options_outrank_variables_which_outrank_the_file(tmp_path, monkeypatch)
     [
         ("dely = 2", "Did you mean 'delay'"),
         ("delay = -1", "Bad setting 'delay'"),
+        ('[hosts."a.test"]\nmax_pages = 0', "Bad setting 'max_pages' for a.test"),
         ("\nscope = host", "line 2"),
         ('include = ["("]', "not a regular expression"),
         ("[hosts.a.test]\ndelay = 1", r'\[hosts."a.test"\]'),
