@@ -20,7 +20,7 @@ from crawler.addresses import Addresses, PrivateAddress
 from crawler.kinds import Wanted
 from crawler.response import NoConnection, Response
 from crawler.settings import FetchSettings
-from frontier.retries import Failure
+from frontier.retries import DISCONNECTED, Failure
 from stream.decode import Drop, media_type
 
 _CONNECT_TIMEOUT = 10.0
@@ -222,4 +222,4 @@ def _reason(error: Exception) -> str:
     if isinstance(error, aiohttp.ClientResponseError):
         # aiohttp gives its own parser's errors the status 400, which the server never sent.
         return "bad-response"
-    return "bad-url" if isinstance(error, ValueError) else "disconnected"
+    return "bad-url" if isinstance(error, ValueError) else DISCONNECTED

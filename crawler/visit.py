@@ -24,7 +24,7 @@ from frontier import scope, traps
 from frontier.admission import OUT_OF_SCOPE, was_fetched
 from frontier.lease import Lease
 from frontier.policy import MAX_HOPS
-from frontier.retries import BLOCKED, LONGEST_PAUSE, SHELL, Failure
+from frontier.retries import BLOCKED, DISCONNECTED, LONGEST_PAUSE, SHELL, Failure
 from frontier.store import Store
 from frontier.task import Task
 from frontier.urls import host_of, key_of, resolve, target_of
@@ -109,6 +109,9 @@ class Visitor:
             wanted = Wanted(self._settings.media_types, listing=at.listing or at.depth == 0)
             conditions = freshness.conditions(task) if may_ask and key_of(at.url) == key_of(task.url) else {}
             result = await self._request(at, wanted, conditions, requester)
+            if at is not task and isinstance(result, Failure) and result.reason == DISCONNECTED:
+                # Some servers close a connection unannounced. Starting over would meet that at the same hop each time.
+                result = await self._request(at, wanted, conditions, requester)
             if result is None:
                 return self._lease.postpone(task, _POLL)
             if isinstance(result, Failure):

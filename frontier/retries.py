@@ -8,6 +8,7 @@ LONGEST_PAUSE = 3600.0
 """A host that asks for more than this, by Crawl-delay or Retry-After, is left alone."""
 
 BLOCKED = "blocked"
+DISCONNECTED = "disconnected"
 LOGIN_FAILED = "login-failed"
 PROXY = "proxy"
 RENDER_FAILED = "render-failed"
@@ -43,7 +44,7 @@ _RULES = {
     BLOCKED: _Rule(2, 4),
     "robots-unavailable": _Rule(8, 6),
     "http-408": _Rule(3),
-    "disconnected": _Rule(4),
+    DISCONNECTED: _Rule(4),
     "truncated": _Rule(3),
     "bad-response": _Rule(2),
 }

@@ -127,3 +127,12 @@ def test_ipv6(serve):
     except OSError:
         pytest.skip("no IPv6 on loopback")
     assert crawl(web.url("/", "[::1]")).pages == ["/", "/a"]
+
+
+def test_a_redirect_is_followed_although_its_connection_cannot_be_used_again(serve):
+    def target(request):
+        is_reused = request.writer is web.log[-2].writer
+        return b"" if is_reused else html(0)
+
+    web = serve({"/": redirect("/new"), "/new": target})
+    assert crawl(web.url()).outcomes == {"/": "redirect", "/new": "ok"}
