@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that --help answers at once."""
 
+import gc
 import logging
 import os
 import sys
@@ -71,6 +72,8 @@ class _Stderr(logging.Handler):
 
 
 def main() -> None:
+    # Searching new modules for garbage would be a fifth of a short command's time.
+    gc.set_threshold(30_000, 5, 5)
     no_pandas.hide()
     logging.basicConfig(level=logging.WARNING, format="%(message)s", handlers=[_Stderr()])
     # Looked at before the settings are, so that an error in them is JSON too.

@@ -18,8 +18,6 @@ def status(
     config: o.Config = None,
 ) -> None:
     """Show where a crawl stands, and what limits it."""
-    # Most of this command is imports, and looking through them for garbage would be 40% of its CPU time.
-    gc.disable()
     import msgspec
 
     from crawlstream import reading, summary
@@ -27,7 +25,7 @@ def status(
     from crawlstream.target import Target
 
     backend = Target(context.params).backend
-    # Before any connection opens, since it is the collector that closes SQLite's at exit.
+    # This spares the exit a search of all the imports. It comes before SQLite opens, as the collector closes that.
     gc.freeze()
     now = reading.take_once(backend)
     diagnosis = diagnose(now)
