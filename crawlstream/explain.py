@@ -6,7 +6,7 @@ from typing import Any
 from crawlstream import hosts, seeds
 from crawlstream.diagnosis import duration
 from crawlstream.errors import CrawlstreamError
-from crawlstream.output import open_dataset
+from crawlstream.output import open_dataset, refuse_foreign_rows
 from frontier import admission, scope
 from frontier.description import Crawl
 from frontier.lease import UNREACHABLE
@@ -39,6 +39,8 @@ def explain(store: Store, crawl: Crawl, out: str | None, typed: str) -> list[Fac
     url = resolve(typed if "://" in typed else seeds.parse(typed) or f"https://{typed}")
     if url is None:
         raise CrawlstreamError(f"{typed!r} is not a web address. Write one like https://example.com/page.")
+    if out:
+        refuse_foreign_rows(out, crawl.log_id)
     host, key = host_of(url), key_of(url)
     seen, entry = admission.trace(store, url)
     facts = [("URL", url), ("Seen", "yes" if seen or entry else "no: no seed or followed link has named it")]

@@ -128,12 +128,15 @@ def let_back_in(store: Store, crawl: Crawl, *, retry_unreachable: bool) -> int:
     """Queues the URLs that were left out and are now wanted. Returns how many."""
     if not crawl.unsettled and not retry_unreachable:
         return 0
-    with feeding(store):
+    queued = 0
+    with feeding(store) as still_here:
         if crawl.unsettled:
             await_notice(store)
-        queued = Admission(store, crawl.policy).reconsider(
-            rules_changed=crawl.unsettled, retry_unreachable=retry_unreachable
-        )
+        for count in Admission(store, crawl.policy).reconsider(
+            crawl.blocked_hosts, rules_changed=crawl.unsettled, retry_unreachable=retry_unreachable
+        ):
+            queued += count
+            still_here()
         description.update(store, lambda now: replace(now or crawl, unsettled=False))
     return queued
 

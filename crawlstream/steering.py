@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from crawlstream import focus, seeding, settings
 from crawlstream.errors import CrawlstreamError
 from crawlstream.output import refuse_foreign_rows
+from crawlstream.status import whole_tally
 from frontier import description, retries
 from frontier.description import Crawl
 from frontier.policy import HostPolicy, Policy
@@ -69,6 +70,9 @@ def retry(store: Store, out: str | None, also: Collection[str]) -> int:
     crawl = description.load(store)
     if out:
         refuse_foreign_rows(out, crawl.log_id)
+    outcomes = whole_tally(store).outcomes
+    for name in set(also) - outcomes.keys():
+        raise CrawlstreamError(f"No URL has the outcome {name!r}. Give --also one of: {', '.join(outcomes) or 'none'}.")
     queued = seeding.let_back_in(store, crawl, retry_unreachable=True)
     return queued + (_retry_rows(store, crawl, out, also) if out else 0)
 
@@ -98,7 +102,6 @@ def _retry_rows(store: Store, crawl: Crawl, out: str, also: Collection[str]) -> 
     from pyarrow.dataset import field
 
     from crawlstream.refresh import queue_next_visits
-    from crawlstream.status import whole_tally
 
     # A failure that is blamed on the host has left its URL in the frontier, as unreachable.
     failures = [Failure(outcome) for outcome in whole_tally(store).outcomes]

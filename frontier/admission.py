@@ -1,6 +1,6 @@
 """Decides which URLs enter the frontier."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import count
 
 from msgspec.structs import replace
@@ -47,10 +47,10 @@ class Admission:
     def mark_fetched(self, urls: Sequence[str]) -> None:
         self._store.add([Entry(host_of(url), on_occasion(key_of(url), _FETCHED), b"") for url in urls])
 
-    def reconsider(self, *, rules_changed: bool, retry_unreachable: bool) -> int:
-        """Queues URLs that were left out and are now wanted. Returns how many."""
+    def reconsider(self, blocked: Container[str], *, rules_changed: bool, retry_unreachable: bool) -> Iterator[int]:
+        """Queues URLs that were left out and are now wanted. Yields how many, a batch at each step."""
         verdicts = {UNREACHABLE: retry_unreachable, SHELL: False}
-        return sum(self._readmit(lambda entry: verdicts.get(entry.left_out, rules_changed)))
+        return self._readmit(lambda entry: entry.host not in blocked and verdicts.get(entry.left_out, rules_changed))
 
     def readmit_shells(self, can_render: Callable[[str], bool]) -> None:
         """Queues the pages that waited for a browser, on the hosts that now have one."""

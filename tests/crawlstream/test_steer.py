@@ -119,10 +119,18 @@ def test_set_and_retry_bring_urls_back(site, finished):
     assert "1 URL(s) were queued. The crawl is not running" in command("set", finished, "max_depth=default")
     assert command("retry", finished).startswith("1 URL(s)")
     assert command("retry", finished).startswith("0 URL(s)")
+    with pytest.raises(CrawlstreamError, match=r"'404'.*one of: .*http-404"):
+        command("retry", finished, "--also", "404")
     assert command("retry", finished, "--also", "http-404").startswith("1 URL(s)")
     crawl(site.url(), "--out", finished, "--delay", 0, "--max-depth", 1)
     assert sorted(row["url"] for row in rows(finished)) == sorted(map(site.url, site.pages))
     assert command("retry", finished, "--also", "http-404").startswith("0 URL(s)")
+
+
+def test_a_blocked_host_gets_no_url_back_until_it_is_unblocked(finished):
+    command("block", finished, "--host", ONE)
+    assert "1 URL(s)" not in command("set", finished, "max_depth=default")
+    assert "1 URL(s)" in command("unblock", finished, "--host", ONE)
 
 
 def test_a_rerun_changes_only_the_rules_that_its_command_changes(site, finished):
