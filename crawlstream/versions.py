@@ -11,7 +11,9 @@ from crawlstream.errors import CrawlstreamError
 from crawlstream.export.scan import Scan, has_dataset
 from crawlstream.output import open_dataset
 from frontier.urls import canonical
-from stream.records import DUPLICATE, GONE, PAGE
+from stream.records import DUPLICATE, PAGE, WITHDRAWN
+
+_ADDRESS = frozenset({"url", "host"})
 
 
 def latest_pages(out: str, columns: list[str] | None = None) -> Any:
@@ -19,34 +21,50 @@ def latest_pages(out: str, columns: list[str] | None = None) -> Any:
     pages = open_dataset(out, "pages")
     for name in set(columns or ()) - set(pages.schema.names):
         raise CrawlstreamError(f"pages/ has no column {name!r}. It has: {', '.join(pages.schema.names)}.")
-    return pages.to_table(columns, filter=~field("id").isin(outdated_pages(out)))
+    names, history = columns or pages.schema.names, PageHistory(out)
+    current = pages.to_table(list({"id", *names}), filter=~field("id").isin(history.outdated))
+    return history.readdressed(current).select(names)
 
 
-def outdated_pages(out: str) -> pa.Array:
-    """The ids of the rows in `pages/` that a later visit has replaced, or found gone or moved."""
-    successors = _successors(out)
-    has_copies = successors and has_dataset(out, "duplicates")
-    copies = _rows(Scan(out, "duplicates").table(["id", "duplicate_of"])) if has_copies else ()
-    # A page that moved without a redirect lives on as a duplicate of its old row, which must then stand for it.
-    living_on = {copy["duplicate_of"] for copy in copies if copy["id"] not in successors}
-    return pa.array(
-        [own for own, outcome in successors.items() if outcome == PAGE or own not in living_on], pa.string()
-    )
+class PageHistory:
+    """A duplicate has no row in `pages/`. So a row that its own URL has outgrown still stands for a live duplicate."""
+
+    def __init__(self, out: str) -> None:
+        superseded = _superseded(out)
+        has_copies = superseded and has_dataset(out, "duplicates")
+        copies = _rows(Scan(out, "duplicates").table(["id", "duplicate_of", *_ADDRESS])) if has_copies else ()
+        heirs = {
+            copy["duplicate_of"]: copy
+            for copy in copies
+            if copy["duplicate_of"] in superseded and copy["id"] not in superseded
+        }
+        schema = pa.schema(dict.fromkeys(["duplicate_of", *_ADDRESS], pa.string()))
+        self._heirs = pa.RecordBatch.from_pylist(list(heirs.values()), schema)
+        self.outdated = pa.array(list(superseded - heirs.keys()), pa.string())
+        """The ids of the rows in `pages/` that a later visit has replaced, or found withdrawn."""
+
+    def readdressed(self, pages: pa.Table | pa.RecordBatch) -> Any:
+        """Gives each row that only stands for a duplicate the address of that duplicate."""
+        at = pc.index_in(pages["id"], self._heirs["duplicate_of"])
+        for name in _ADDRESS & set(pages.column_names):
+            new = pc.coalesce(self._heirs[name].take(at), pages[name])
+            pages = pages.set_column(pages.column_names.index(name), name, new)
+        return pages
 
 
 def outdated_records(out: str) -> pa.Array:
-    """The same for `records/`, where a duplicate has rows of its own and needs none to stand for it."""
-    return pa.array(list(_successors(out)), pa.string())
+    """In `records/` a duplicate has rows of its own, and needs none to stand for it."""
+    return pa.array(list(_superseded(out)), pa.string())
 
 
-def _successors(out: str) -> dict[str, str]:
-    """For the id of each visit whose content is out of date, the outcome of its URL's last change."""
+def _superseded(out: str) -> set[str]:
+    """The id of each visit whose content is out of date."""
     if not has_dataset(out, "fetches"):
-        return {}
+        return set()
     is_content, is_revisit = field("outcome").isin([PAGE, DUPLICATE]), field("visit") > 0
     changes = Scan(out, "fetches").table(
         ["id", "url", "visit", "fetched_at", "outcome"],
-        is_content | (is_revisit & field("outcome").isin([GONE, "redirect"])),
+        is_content | (is_revisit & field("outcome").isin(WITHDRAWN)),
     )
     keys = (pa.array(map(canonical, urls.to_pylist()), pa.string()) for urls in changes["url"].chunks)
     changes = changes.drop_columns("url").append_column("key", pa.chunked_array(keys, pa.string()))
@@ -56,13 +74,8 @@ def _successors(out: str) -> dict[str, str]:
     in_order = changes.filter(field("key").isin(repeated)).sort_by(
         [(name, "ascending") for name in ("visit", "fetched_at", "id")]
     )
-    last = {row["key"]: (row["id"], row["outcome"]) for row in _rows(in_order)}
-    successors = {}
-    for row in _rows(in_order.filter(is_content)):
-        latest, outcome = last[row["key"]]
-        if latest != row["id"]:
-            successors[row["id"]] = outcome
-    return successors
+    last = {row["key"]: row["id"] for row in _rows(in_order)}
+    return {row["id"] for row in _rows(in_order.filter(is_content)) if row["id"] != last[row["key"]]}
 
 
 def _rows(table: pa.Table) -> Iterator[dict[str, Any]]:

@@ -11,10 +11,10 @@ import msgspec
 
 from stream.analysers import Analysis, Recipe
 from stream.errors import Drop, StreamError
-from stream.records import DUPLICATE, GONE, PAGE, UNCHANGED, Fetched
+from stream.records import DUPLICATE, PAGE, UNCHANGED, WITHDRAWN, Fetched
 from stream.steps import Steps
 
-_MEANINGFUL = (PAGE, DUPLICATE, UNCHANGED, GONE, "redirect")
+_MEANINGFUL = (PAGE, DUPLICATE, UNCHANGED, *WITHDRAWN)
 """Outcomes that stand for a row or decide a page's latest version, which a dropped page must not pass for."""
 
 

@@ -25,6 +25,8 @@ PAGE = "ok"
 DUPLICATE = "duplicate"
 UNCHANGED = "unchanged"
 GONE = "gone"
+WITHDRAWN = (GONE, "redirect", "noindex", "opted-out")
+"""The outcomes of a revisit after which the URL has no current version."""
 
 _compressor = zstd.ZstdCompressor(level=1)
 

@@ -9,7 +9,7 @@ from stream.analysers import Analysis
 from stream.datasets import Row, row_of
 from stream.duplicates.records import Claim, Verdict
 from stream.log import Message
-from stream.records import DUPLICATE, GONE, PAGE, UNCHANGED, Fetched, Memory, Page
+from stream.records import DUPLICATE, GONE, PAGE, UNCHANGED, WITHDRAWN, Fetched, Memory, Page
 
 
 class Result(msgspec.Struct, frozen=True):
@@ -40,7 +40,7 @@ def result_of(fetched: Fetched, analysis: Analysis, verdict: Verdict) -> Result:
         memory = replace(memory, content_hash=fetched.digest)
     elif memory.version and fetched.status in (404, 410):
         outcome = GONE
-    if outcome in (GONE, "redirect"):
+    if outcome in WITHDRAWN:
         # If the page comes back, even as it was, that is a new version.
         memory = replace(memory, content_hash=None, etag=None, last_modified=None)
     elif fetched.status == 200 and not analysis.detail:

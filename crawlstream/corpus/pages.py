@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from crawlstream.corpus.places import AnyPath
 from crawlstream.corpus.progress import stage
 from crawlstream.errors import CrawlstreamError
+from crawlstream.export.rows import language_code
 from crawlstream.export.scan import Scan
-from crawlstream.versions import outdated_pages
+from crawlstream.versions import PageHistory
 
 Positions = NDArray[np.intp]
 _FACTS = ["id", "url", "host", "fetched_at", "content_hash", "title", "language", "topic"]
@@ -29,16 +30,17 @@ class Pages:
             raise CrawlstreamError(f"{corpus}/pages has no column {missing[0]!r}. Give the folder that a crawl wrote.")
         parts = [scan.table(_FACTS, file=file) for file in range(scan.file_count)]
         self._ends = np.cumsum([len(part) for part in parts])
-        self.facts: pa.Table = pa.concat_tables(parts).combine_chunks()
+        self._history = PageHistory(self.corpus)
+        self.facts: pa.Table = self._history.readdressed(pa.concat_tables(parts)).combine_chunks()
         if not len(self.facts):
             raise CrawlstreamError(f"{corpus} has no pages yet. Crawl or import some, or try `crawlstream demo`.")
-        is_outdated = pc.is_in(self.facts["id"], outdated_pages(self.corpus))
+        is_outdated = pc.is_in(self.facts["id"], self._history.outdated)
         self.latest: Positions = np.flatnonzero(~is_outdated.to_numpy())
         if not len(self.latest):
             raise CrawlstreamError(f"Every page of {corpus} has gone or moved since it was stored. Crawl others.")
         if language:
             languages = self.column("language")
-            self.latest = self.latest[[code == language.lower() for code in languages]]
+            self.latest = self.latest[np.array(languages) == language_code(language)]
             if not len(self.latest):
                 found = ", ".join(sorted(set(filter(None, languages)))) or "none"
                 raise CrawlstreamError(f"No page has the language {language!r}. Give one that is there: {found}.")
@@ -67,10 +69,10 @@ class Pages:
         wanted[self.latest if positions is None else positions] = True
         with stage(label, int(wanted.sum())) as advance:
             for file, mask in enumerate(np.split(wanted, self._ends[:-1])):
-                for batch in self._scan.batches(columns, file) if mask.any() else ():
+                for batch in self._scan.batches(list({"id", *columns}), file) if mask.any() else ():
                     chosen, mask = batch.filter(mask[: len(batch)]), mask[len(batch) :]
                     if len(chosen):
-                        yield chosen
+                        yield self._history.readdressed(chosen).select(columns)
                         advance(len(chosen))
                     if not mask.any():
                         break

@@ -70,6 +70,11 @@ def tuples(batch: pa.RecordBatch, *, flat: bool = False) -> list[tuple[Any, ...]
     return list(zip(*columns, strict=True))
 
 
+def language_code(typed: str) -> str:
+    """`zh` for zh-CN or ZH_TW, since rows name no region."""
+    return typed.lower().replace("_", "-").partition("-")[0]
+
+
 def check_names(names: Iterable[str], known: Collection[str], kind: str) -> None:
     for name in names:
         if name not in known:

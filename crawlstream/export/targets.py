@@ -13,7 +13,7 @@ import msgspec
 from crawlstream.errors import CrawlstreamError, explained
 from crawlstream.export import excel, folder, mongo, parquet, sql, text
 from crawlstream.export.drivers import Address
-from crawlstream.export.rows import Filters, Rows
+from crawlstream.export.rows import Filters, Rows, language_code
 from crawlstream.export.writing import replacing
 from crawlstream.output import AnyPath, refuse_nesting
 from crawlstream.settings import host_named
@@ -57,7 +57,7 @@ def export_corpus(
     source, name, chosen = os.fspath(corpus), os.fspath(target), _names(columns)
     filters = Filters(
         topic=_names(topic),
-        language=[code.replace("_", "-").partition("-")[0] for code in _names(language)],
+        language=list(map(language_code, _names(language))),
         host=list(map(host_named, _names(host))),
         rule=_names(rule),
         min_quality=min_quality,

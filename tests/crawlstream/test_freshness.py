@@ -100,6 +100,20 @@ def test_a_silent_move_and_a_sitemap_that_failed_once_are_not_lost(serve, out):
         crawlstream.latest_pages(out, ["txet"])
 
 
+def test_the_latest_pages_keep_a_live_duplicate_and_leave_out_what_asks_to_be_left_out(serve, out):
+    def latest():
+        return sorted((path_of(row["url"]), row["text"]) for row in crawlstream.latest_pages(out).to_pylist())
+
+    web = serve({"/": html(0, ["/post", "/shy"]), "/post": html(0), "/shy": html(2)})
+    crawlstream.crawl(web.url(), out, delay=0)
+    web.pages |= {"/": html(1), "/shy": html(2, head="<meta name=robots content=noindex>")}
+    crawlstream.crawl(web.url(), out, delay=0, refresh=True)
+    assert latest() == [("/", prose(1)), ("/post", prose(0))]
+    web.pages["/shy"] = html(2)
+    crawlstream.crawl(web.url(), out, delay=0, refresh=True)
+    assert latest() == [("/", prose(1)), ("/post", prose(0)), ("/shy", prose(2))]
+
+
 def test_a_page_that_was_set_aside_before_a_refresh_is_stored_when_it_is_let_back_in(serve, crawl, out):
     web = serve({"/": html(0, ["/a"]), "/a": Reply(status=403, headers={"cf-mitigated": "challenge"})})
     crawl(web.url())

@@ -65,5 +65,5 @@ def test_a_page_that_lives_on_as_a_duplicate_is_found_and_its_records_count_once
     with pytest.raises(crawlstream.CrawlstreamError, match="has gone or moved"):
         corpus.search(out, "quince")
     write(out, [new | {"duplicate_of": old["id"]}], "duplicates")
-    assert found(out, "quince") == ["/old"]
+    assert found(out, "quince") == ["/new"]
     assert corpus.record_features(out, {"n": "onehot"}).rows["url"] == [new["url"]]

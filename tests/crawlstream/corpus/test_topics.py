@@ -19,7 +19,7 @@ def test_plsa_finds_each_subject_in_each_language(news):
 
 
 def test_lda_keeps_a_subject_together(news):
-    themes = corpus.topics(news, count=6, method="lda", language="en")
+    themes = corpus.topics(news, count=6, method="lda", language="en-GB")
     assert sum(theme.pages for theme in themes) == 45
     assert len({kind_of(typical.url) for typical in themes[0].typical}) == 1
 
