@@ -3,7 +3,7 @@
 import json
 import lzma
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 
 from xxhash import xxh3_128_hexdigest
@@ -43,7 +43,7 @@ def page(number: int, text: str, **columns) -> dict:
 
 def write(corpus: Path, rows, name: str = "part") -> None:
     (corpus / "pages").mkdir(parents=True, exist_ok=True)
-    file, rows = DatasetFile("pages", corpus / "pages" / f"{name}.parquet"), iter(rows)
-    while batch := list(islice(rows, 100)):
-        file.add(batch)
+    file = DatasetFile("pages", corpus / "pages" / f"{name}.parquet")
+    for batch in batched(rows, 100, strict=False):
+        file.add(list(batch))
     file.close()

@@ -8,7 +8,7 @@ import random
 import sqlite3
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TypeVar, get_args
+from typing import get_args
 
 from benchmarks import duplicates_cases as cases
 from benchmarks.duplicates_cases import Document
@@ -22,7 +22,6 @@ from stream.duplicates.sqlite import SqliteIndexStore
 METHODS = get_args(Method)
 SCRIPTS = {"zh": "Chinese", "other": "not Chinese"}
 
-Case = TypeVar("Case")
 Pair = tuple[Document, Document]
 Merge = tuple[Document, Document, float | None]
 
@@ -110,7 +109,9 @@ def pages_merged(method: Method, pages: list[Document]) -> int:
     return len(merges(method, pages))
 
 
-def report(title: str, sets: dict[str, list[Case]], count: Callable[[Method, list[Case]], int], total: bool) -> None:
+def report[Case](
+    title: str, sets: dict[str, list[Case]], count: Callable[[Method, list[Case]], int], total: bool
+) -> None:
     rows = {label: [len(items), *(count(method, items) for method in METHODS)] for label, items in sets.items()}
     if total:
         rows["all"] = [sum(column) for column in zip(*rows.values(), strict=True)]

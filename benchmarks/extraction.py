@@ -115,7 +115,7 @@ def main() -> None:
         seconds["trafilatura"] += time.process_time() - middle
 
     texts = {name: [result.text for result in found] for name, found in results.items()}
-    _report("F1", {name: table(pages, list(map(overlap, pages, found))) for name, found in texts.items()})
+    _report("F1", {name: table(pages, list(map(overlap, pages, found, strict=True))) for name, found in texts.items()})
     _report("metadata (pages)", {name: metadata_scores(pages, found) for name, found in results.items()})
     _report("speed", {name: {"ms of CPU a page": 1000 * spent / len(pages)} for name, spent in seconds.items()})
     print(f"{len(pages)} pages, {seconds['trafilatura'] / seconds['crawlstream']:.1f} times trafilatura's speed")

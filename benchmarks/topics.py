@@ -92,9 +92,9 @@ def report_speed(model: TopicModel, pages: list[Row]) -> None:
         clock = [time.process_time()]
         languages = [detect_language(text) for text in texts]
         clock.append(time.process_time())
-        words = list(map(segmenter.tokens, texts, languages))
+        words = list(map(segmenter.tokens, texts, languages, strict=True))
         clock.append(time.process_time())
-        list(map(model.classify, words, languages))
+        list(map(model.classify, words, languages, strict=True))
         clock.append(time.process_time())
         cost = (np.diff(clock) / len(texts) * 1000).round(2)
         print(f"{language}, ms of CPU per 1,000 words for language, tokens and topic: {cost} ({len(texts)} pages)")

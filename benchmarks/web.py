@@ -101,7 +101,7 @@ def saved_pages(folder: Path) -> tuple[Site, list[tuple[str, str]]]:
 class Web:
     port: int
     scheme: str
-    _counts: "SynchronizedArray[int]"
+    _counts: SynchronizedArray[int]
     _pid: int
 
     def url(self, host: str, path: str = "/0") -> str:

@@ -2,12 +2,11 @@
 
 import zlib
 from collections.abc import Callable
+from compression import zstd
 from contextlib import suppress
 from typing import Any
 
 import brotli
-
-from stream.records import zstd
 
 ACCEPTED = "gzip, deflate, br, zstd"
 GZIP_MAGIC = b"\x1f\x8b"
@@ -26,7 +25,7 @@ def content_of(raw: bytes, content_encoding: str, limit: int, *, ended: bool) ->
             break
         try:
             body, whole = _undo_one(body, coding, limit + 1) or (body, whole)
-        except (zlib.error, brotli.error, zstd.ZstdError):
+        except zlib.error, brotli.error, zstd.ZstdError:
             return b"", "bad-compression"
     if len(body) > limit:
         return b"", "too-large"

@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 
 class Host:
-    def __init__(self, workplace: Workplace, lease: Lease, site: Site, notify: Callable[["Host", bool], None]) -> None:
+    def __init__(self, workplace: Workplace, lease: Lease, site: Site, notify: Callable[[Host, bool], None]) -> None:
         """`notify` says that the lease has something to report, and whether work is waiting on that."""
         self.lease = lease
         self._notify = notify

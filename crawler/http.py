@@ -57,7 +57,7 @@ def retry_after(headers: Mapping[str, str]) -> float:
 def _http_date(value: str) -> datetime | None:
     try:
         moment = parsedate_to_datetime(value)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
@@ -98,7 +98,7 @@ class Client:
             return min(await self._addresses.lookup(host))
         except PrivateAddress:
             return Failure("private-address")
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return Failure("dns")
 
     async def get(
@@ -188,7 +188,7 @@ class Client:
                     if threshold < size <= limit and self._held_bytes > _FREE_BYTES:
                         await places.acquire()
                         held.append(places)
-        except (aiohttp.ClientPayloadError, aiohttp.ClientOSError, HttpProcessingError):
+        except aiohttp.ClientPayloadError, aiohttp.ClientOSError, HttpProcessingError:
             # aiohttp raises before it hands over what it had buffered.
             return b"".join(chunks) + reply.content._read_nowait(-1), False
         finally:

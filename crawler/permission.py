@@ -138,5 +138,5 @@ class _Posted(msgspec.Struct, frozen=True):
     failure: Failure | None = None
 
     @classmethod
-    def of(cls, found: File | Failure) -> "_Posted":
+    def of(cls, found: File | Failure) -> _Posted:
         return cls(text=found.text) if isinstance(found, File) else cls(failure=found)

@@ -1,12 +1,7 @@
 """A cache of bounded size."""
 
-from typing import Generic, TypeVar
 
-K = TypeVar("K")
-V = TypeVar("V")
-
-
-class Recent(Generic[K, V]):
+class Recent[K, V]:
     """Keeps at least the `size` most recently used entries, and at most twice as many."""
 
     def __init__(self, size: int) -> None:

@@ -27,7 +27,7 @@ class Response(msgspec.Struct, frozen=True):
     refused: str | None = None
     """Why the body was not taken."""
     is_rendered: bool = False
-    unmasked: "Response | None" = None
+    unmasked: Response | None = None
     """As it came, where secrets have been taken out of this one. It is never stored."""
 
     @property

@@ -45,7 +45,7 @@ class Site(msgspec.Struct):
     watch: traps.Watch = msgspec.field(default_factory=traps.Watch)
 
     @classmethod
-    def of(cls, host: str, access: Access | None) -> "Site":
+    def of(cls, host: str, access: Access | None) -> Site:
         identity = Identity(access)
         return cls(identity, Account(host, identity) if identity.has_credentials else None)
 
@@ -59,7 +59,7 @@ class Workplace(msgspec.Struct, frozen=True):
     outbox: Outbox
     stored_ids: Recent[str, bool]
     """Pages that this node has just logged, so that a redirect and a link to one page cost one fetch."""
-    renderer: "Renderer | None"
+    renderer: Renderer | None
 
 
 class Visitor:
@@ -174,7 +174,7 @@ class Visitor:
         render = self._settings.render_for(self._lease.host)
         return render == "always" or (render == "auto" and content.outcome == SHELL)
 
-    async def _render(self, renderer: "Renderer", plain: Response, requester: Requester) -> Response | Failure | None:
+    async def _render(self, renderer: Renderer, plain: Response, requester: Requester) -> Response | Failure | None:
         rules = await self._permission.rules(plain.url, requester)
         if rules is None or isinstance(rules, Failure):
             return rules

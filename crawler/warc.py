@@ -51,7 +51,7 @@ def read(file: Path, max_bytes: int) -> Iterator[tuple[Response, datetime, Archi
                 if url and record.rec_type in _CAPTURES:
                     http = records.loader.load_http_headers(record.rec_type, url, record.raw_stream, record.length)
                     yield _response(record, http, url, max_bytes), _date(record, file), _note(record)
-        except (ArchiveLoadFailed, EOFError):
+        except ArchiveLoadFailed, EOFError:
             stream.is_damaged = True
     if stream.is_damaged:
         log.warning("%s is cut short or damaged. The records before the damage were imported.", file)
@@ -111,7 +111,7 @@ def _is_whole_range(headers: dict[str, str]) -> bool:
 def _note(record: Any) -> ArchiveNote | None:
     try:
         return msgspec.json.decode(record.rec_headers.get_header(ArchiveNote.FIELD) or "", type=ArchiveNote)
-    except (msgspec.DecodeError, ValueError, RecursionError):
+    except msgspec.DecodeError, ValueError, RecursionError:
         return None
 
 

@@ -65,7 +65,7 @@ def content_signals(value: str) -> tuple[str, ...]:
 def tdm_rules(body: bytes) -> PathRules:
     try:
         rules = msgspec.json.decode(body.decode("utf-8-sig"), type=list[dict[str, Any]])
-    except (ValueError, msgspec.DecodeError, RecursionError):
+    except ValueError, msgspec.DecodeError, RecursionError:
         return []
     return [
         ("/" + rule["location"].removeprefix("/"), (TDM_RESERVED,) if rule.get(TDM_RESERVED) in (1, "1") else ())

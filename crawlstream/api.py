@@ -97,7 +97,7 @@ async def crawl_async(urls: str | Iterable[str], out: AnyPath, **options: Unpack
     return checked(last)
 
 
-def iter_pages(urls: str | Iterable[str], out: AnyPath, **options: Unpack[Options]) -> Generator[Page, None, None]:
+def iter_pages(urls: str | Iterable[str], out: AnyPath, **options: Unpack[Options]) -> Generator[Page]:
     """Crawls, and yields each kept page as soon as it is classified.
 
     The crawl does not wait for the loop. Leaving the loop stops it, and the same call goes on from the next page.
@@ -106,9 +106,7 @@ def iter_pages(urls: str | Iterable[str], out: AnyPath, **options: Unpack[Option
         yield from filter(None, pages)
 
 
-async def aiter_pages(
-    urls: str | Iterable[str], out: AnyPath, **options: Unpack[Options]
-) -> AsyncGenerator[Page, None]:
+async def aiter_pages(urls: str | Iterable[str], out: AnyPath, **options: Unpack[Options]) -> AsyncGenerator[Page]:
     """`iter_pages` for `async for`."""
     work = pages_and_pauses(_start(urls, out, options, subscribed=True), os.fspath(out))
     async with aclosing(InThread(work)) as pages:
@@ -132,7 +130,7 @@ def read_status(out: AnyPath) -> Status:
         return status.read(local.store(), log)
 
 
-def latest_pages(out: AnyPath, columns: Sequence[str] | None = None) -> "pyarrow.Table":
+def latest_pages(out: AnyPath, columns: Sequence[str] | None = None) -> pyarrow.Table:
     """The newest version of each page in the folder `out`, without pages that have gone or moved."""
     from crawlstream import versions
 
@@ -165,7 +163,7 @@ def analyse(
 
 
 @lru_cache(maxsize=2)
-def _steps(model: str | None) -> "Steps":
+def _steps(model: str | None) -> Steps:
     from stream.steps import Steps
 
     return Steps(Recipe(StreamSettings(model=model), DuplicateSettings(), b""), {})

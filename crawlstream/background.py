@@ -7,7 +7,7 @@ from collections.abc import Generator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from itertools import chain, islice
-from typing import Generic, Self, TypeVar
+from typing import Self
 
 from crawler.recent import Recent
 from crawlstream import run
@@ -17,8 +17,6 @@ from crawlstream.status import Status
 from crawlstream.summary import why_empty
 from stream.records import Page
 
-T = TypeVar("T")
-
 
 def checked(last: Status) -> Status:
     if not last.pages:
@@ -26,7 +24,7 @@ def checked(last: Status) -> Status:
     return last
 
 
-def pages_and_pauses(work: run.Run, out: str) -> Generator[Page | None, None, None]:
+def pages_and_pauses(work: run.Run, out: str) -> Generator[Page | None]:
     """Yields None whenever there is no page yet, so that a caller is never blocked for long."""
     stop = threading.Event()
     crawling: Future[Status] = Future()
@@ -77,13 +75,13 @@ def pages_and_pauses(work: run.Run, out: str) -> Generator[Page | None, None, No
     checked(crawling.result())
 
 
-class InThread(Generic[T]):
+class InThread[T]:
     """One thread, so that closing waits for the step that a cancellation left running.
 
     It is no generator, because a loop that shuts down would close it at the same time as its owner does.
     """
 
-    def __init__(self, work: Generator[T, None, None]) -> None:
+    def __init__(self, work: Generator[T]) -> None:
         self._work = work
         self._thread = ThreadPoolExecutor(1)
 

@@ -59,7 +59,7 @@ def open_dataset(out: str, name: str) -> Any:
         path = path.removeprefix("s3://")
     try:
         return dataset.dataset(path, format="parquet", filesystem=filesystem)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         raise CrawlstreamError(
             f"{out} has no {name}/ dataset. Give the folder that a crawl wrote with --out."
         ) from None

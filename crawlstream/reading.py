@@ -34,7 +34,7 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True):
         return [worker for worker in self.workers if worker.alive and worker.kind == kind]
 
 
-def take_once(backend: "Local | Cluster") -> Reading:
+def take_once(backend: Local | Cluster) -> Reading:
     if isinstance(backend, Local):
         log = backend.log_writer(backend.join())
         return take(backend, backend.store(), log)

@@ -21,7 +21,7 @@ from frontier.store import Store
 
 TICK = 0.1
 
-Run = Generator[Status, None, None]
+Run = Generator[Status]
 """Works while it is iterated, and gives the status a few times a second. Closing it stops the work cleanly."""
 
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -111,9 +111,9 @@ def sow(
     admission = Admission(store, crawl.policy)
     read = queued = 0
     with feeding(store) as still_here:
-        remaining = iter(urls)
-        while batch := [Task(url, priority=priority) for url in islice(remaining, _BATCH)]:
-            read, queued = read + len(batch), queued + admission.add(batch)
+        for batch in batched(urls, _BATCH, strict=False):
+            read += len(batch)
+            queued += admission.add([Task(url, priority=priority) for url in batch])
             still_here()
             progress(read)
         let_back_in(store, crawl, retry_unreachable=retry_unreachable)

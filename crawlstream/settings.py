@@ -6,7 +6,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, get_origin
+from typing import Annotated, Any, Literal, get_origin
 
 import msgspec
 from msgspec import Meta
@@ -24,8 +24,6 @@ from stream.settings import StreamSettings
 from stream.textfile import read_text
 
 PREFIX = "CRAWLSTREAM_"
-
-S = TypeVar("S", bound=msgspec.Struct)
 
 
 class ClusterSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -230,7 +228,7 @@ def _access(host: str, values: Mapping[str, Any]) -> Access:
         raise CrawlstreamError(f"Bad setting {name!r} for {host}: {_ACCESS_FORMS.get(name, 'check it')}.") from None
 
 
-def _convert(group: type[S], values: Mapping[str, Any], whose: str = "") -> S:
+def _convert[S: msgspec.Struct](group: type[S], values: Mapping[str, Any], whose: str = "") -> S:
     own = {name: value for name, value in values.items() if name in group.__struct_fields__}
     try:
         return msgspec.convert(own, group, strict=False)

@@ -39,7 +39,7 @@ _FAILURES_A_MINUTE = 5
 
 
 def usable_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     # A container sees the machine's cores, and is held to its quota.
     with suppress(OSError, ValueError):
         quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
@@ -119,7 +119,7 @@ class Supervisor:
         for connection in [connection for connection in self._workers if connection in ready]:
             try:
                 level, message = connection.recv()
-            except (EOFError, OSError):
+            except EOFError, OSError:
                 self._bury(connection)
                 continue
             if level == FATAL:

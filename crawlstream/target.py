@@ -27,7 +27,7 @@ class Target:
         return load({name: self._options.get(name) for name in _SETTINGS})
 
     @cached_property
-    def backend(self) -> "Local | Cluster":
+    def backend(self) -> Local | Cluster:
         """The local crawl in DIR if that is given, and otherwise the one that the settings name."""
         if directory := self._options["directory"]:
             return Local(directory)

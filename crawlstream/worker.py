@@ -28,7 +28,7 @@ def serve(parent: Connection) -> None:
     signal.signal(signal.SIGTERM, lambda number, _: stop.append(number))
     try:
         name, job = parent.recv()
-    except (EOFError, OSError):
+    except EOFError, OSError:
         return
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
     logging.basicConfig(level=logging.WARNING, format="%(message)s", handlers=[_ToParent(parent)])

@@ -4,7 +4,7 @@
 Redis keeps an append-only file and never evicts. Kafka runs in KRaft mode and creates no topic unasked. Both keep
 their data and a server.log in the state folder, so `restart` with the same options carries on where they stopped.
 
-Redis needs `redis-server`. Kafka needs Java 17 or later, and Maven to fetch its jars once into ~/.cache/crawlstream.
+Redis needs `redis-server`. Kafka needs Java 25, and Maven 3.10 to fetch its jars once into ~/.cache/crawlstream.
 """
 
 import argparse

@@ -52,7 +52,7 @@ class Crawl(msgspec.Struct, frozen=True, kw_only=True):
     scope_reviewed: int = 0
     """The size of the scope when the URLs that were left out were last held against it."""
 
-    def ruled_by(self, policy: Policy, *, refresh: bool = False) -> "Crawl":
+    def ruled_by(self, policy: Policy, *, refresh: bool = False) -> Crawl:
         """Turning revisits on starts each URL's chain of visits, and turning them off ends it with one more."""
         refresh = refresh or bool(policy.revisit) != bool(self.policy.revisit)
         first_focus = policy.focus is not None and not self.focused

@@ -80,7 +80,7 @@ class Counts(msgspec.Struct, frozen=True, kw_only=True):
     left_out: dict[str, int] = {}
 
     @classmethod
-    def of(cls, counters: Mapping[str, int]) -> "Counts":
+    def of(cls, counters: Mapping[str, int]) -> Counts:
         """From a store's counters, which are named as these fields are, or `rank:N` or `left:REASON`."""
         ranks = {int(name[5:]): count for name, count in counters.items() if count and name.startswith("rank:")}
         left_out = {name[5:]: count for name, count in counters.items() if count and name.startswith("left:")}

@@ -37,7 +37,7 @@ class Recipe(msgspec.Struct, frozen=True):
     """The text of a rules file."""
     focus: str | None = None
 
-    def rules(self) -> "Rules | None":
+    def rules(self) -> Rules | None:
         if self.wrapper is None:
             return None
         from stream.wrappers.rules import Rules
@@ -86,7 +86,7 @@ class _Analyser:
                 if isinstance(answer := connection.recv(), str):
                     raise StreamError(answer)
                 self.topics = answer
-            except (EOFError, ConnectionError):
+            except EOFError, ConnectionError:
                 self._stop()
         if self._child is None:
             raise StreamError("The processing steps crash as they start. Check the model file and your own steps.")
@@ -125,7 +125,7 @@ class _Analyser:
                     self._stop()
                     raise _Died("too-much-memory")
             reply = connection.recv_bytes()
-        except (EOFError, OSError, psutil.Error):
+        except EOFError, OSError, psutil.Error:
             raise _Died("too-slow" if self._stop() == -signal.SIGALRM else "crashed") from None
         with suppress(psutil.Error):
             size = memory().rss

@@ -34,7 +34,7 @@ def decode(body: bytes, content_type: str | None, url: str) -> tuple[str, str]:
     """The name of the encoding, and the text."""
     try:
         return html_to_unicode(content_type, body, url=url)
-    except (KeyboardInterrupt, SystemExit):
+    except KeyboardInterrupt, SystemExit:
         raise
     except BaseException as error:  # A panic in the decoder's Rust code is no Exception.
         raise Drop("undecodable") from error

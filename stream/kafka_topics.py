@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from kafka import KafkaProducer, TopicPartition
@@ -16,7 +16,6 @@ from stream.records import MAX_BODY_BYTES
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
 MAX_MESSAGE_BYTES = 4 * MAX_BODY_BYTES
 """A classified page holds its text three times: plain, as Markdown and as tokens."""
@@ -77,7 +76,7 @@ class Topics(msgspec.Struct, frozen=True):
         return [ends[partition].offset for partition in partitions]
 
 
-def patiently(action: Callable[[], T]) -> T:
+def patiently[T](action: Callable[[], T]) -> T:
     # A new broker or a moved leader is refused once or twice, which is no outage.
     warn_at = time.monotonic() + 2
     while True:

@@ -52,7 +52,7 @@ def _sample(text: str, slices: int) -> str:
 def _ask_cld2(sample: str, *, best_effort: bool = True) -> str | None:
     try:
         details = pycld2.detect(sample, isPlainText=True, bestEffort=best_effort)[2]
-    except (pycld2.error, ValueError):
+    except pycld2.error, ValueError:
         details = pycld2.detect(_REFUSED.sub(" ", sample), isPlainText=True, bestEffort=best_effort)[2]
     code: str = _CODES.get(details[0][1], details[0][1])
     return None if code.startswith("xx-") or code in _NO_LANGUAGE else code

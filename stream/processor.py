@@ -52,7 +52,7 @@ class Processor(msgspec.Struct, kw_only=True):
     report_every: float
     feed_back: Callable[[list[Result]], None]
     """Hears of each result before it is committed, and again if it is replayed."""
-    rules: "Rules | None"
+    rules: Rules | None
     meter: defaultdict[str, float]
 
     _sinks: dict[int, PartitionSink] = {}

@@ -1,18 +1,13 @@
 """What travels between processes. Changing a record's meaning needs a new FORMAT and a migration."""
 
-import sys
 from collections.abc import Callable
+from compression import zstd
 from datetime import date, datetime
 from typing import Annotated, Any, ClassVar
 
 import msgspec
 from msgspec import Meta
 from xxhash import xxh3_128_hexdigest
-
-if sys.version_info >= (3, 14):
-    from compression import zstd as zstd
-else:
-    from backports import zstd as zstd
 
 FORMAT = 1
 """The version of messages, commit records and Parquet files."""

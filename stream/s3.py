@@ -12,7 +12,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import TypeVar
 
 from obstore import exceptions
 from obstore.store import S3Store
@@ -21,7 +20,6 @@ from stream.errors import StreamError
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
 _SCRATCH = "crawlstream-scratch-"
 
@@ -73,7 +71,7 @@ class S3Folder:
         with suppress(FileNotFoundError):
             self._patiently(lambda: self._store.delete(name))
 
-    def _patiently(self, action: Callable[[], T]) -> T:
+    def _patiently[T](self, action: Callable[[], T]) -> T:
         """A server that has never answered is a mistake in the settings. One that has is having an outage."""
         while True:
             try:
@@ -110,7 +108,7 @@ def _lock(folder: Path) -> int | None:
     """The descriptor that holds the lock. None if the folder is in use, gone or another user's."""
     try:
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    except (FileNotFoundError, NotADirectoryError, PermissionError):
+    except FileNotFoundError, NotADirectoryError, PermissionError:
         return None
     with suppress(BlockingIOError):
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

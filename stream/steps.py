@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from time import thread_time
-from typing import TypeVar
 
 from selectolax.lexbor import LexborHTMLParser
 from xxhash import xxh3_128_hexdigest
@@ -21,8 +20,6 @@ from stream.language import detect_language
 from stream.records import Fetched, Handler, Page, Step, decompress
 from stream.segment import Segmenter
 from stream.topics import TopicModel
-
-T = TypeVar("T")
 
 _SURE_ENOUGH = 0.3
 """Anchors such as "more" get some topic too, with a score below this."""
@@ -90,7 +87,7 @@ class _Stopwatch:
     def __init__(self) -> None:
         self.seconds: dict[str, float] = {}
 
-    def __call__(self, name: str, step: Callable[..., T], *arguments: object) -> T:
+    def __call__[T](self, name: str, step: Callable[..., T], *arguments: object) -> T:
         started = thread_time()
         result = step(*arguments)
         self.seconds[name] = self.seconds.get(name, 0.0) + thread_time() - started

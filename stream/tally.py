@@ -23,7 +23,7 @@ class Tally(msgspec.Struct, kw_only=True):
     def total(self, name: str, count: int) -> None:
         _add(self.totals, name, count)
 
-    def absorb(self, other: "Tally") -> None:
+    def absorb(self, other: Tally) -> None:
         for field in ("outcomes", "topics", "languages", "totals"):
             for name, count in getattr(other, field).items():
                 _add(getattr(self, field), name, count)

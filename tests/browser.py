@@ -21,7 +21,7 @@ _QUIET = (
 
 
 @contextmanager
-def launched(program: str) -> Iterator["Browser"]:
+def launched(program: str) -> Iterator[Browser]:
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
@@ -40,7 +40,7 @@ def chromium_path() -> str:
 
 
 @pytest.fixture
-def chromium(chromium_path: str) -> Iterator["Browser"]:
+def chromium(chromium_path: str) -> Iterator[Browser]:
     """One for each test, because Playwright holds the thread's event loop, which async tests need."""
     with launched(chromium_path) as browser:
         yield browser

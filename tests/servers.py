@@ -7,16 +7,13 @@ A test that kills a server, or needs TLS or another address, gets its own from `
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from typing import TypeVar
 
 import pytest
 
 from deploy.servers import Kafka, MissingProgram, Redis, Server
 
-AnyServer = TypeVar("AnyServer", bound=Server)
 
-
-def _start(server: AnyServer, stack: ExitStack) -> AnyServer:
+def _start[AnyServer: Server](server: AnyServer, stack: ExitStack) -> AnyServer:
     try:
         stack.enter_context(server)
         return server
@@ -40,7 +37,7 @@ def kafka_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Kafka]:
 
 
 @pytest.fixture
-def start_server() -> Iterator[Callable[[AnyServer], AnyServer]]:
+def start_server[AnyServer: Server]() -> Iterator[Callable[[AnyServer], AnyServer]]:
     """`start_server(Redis(tmp_path))` starts that server, and ends it after the test."""
     with ExitStack() as stack:
         yield lambda server: _start(server, stack)

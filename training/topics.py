@@ -35,7 +35,7 @@ class Texts:
     sources: np.ndarray
     chinese: np.ndarray
 
-    def __getitem__(self, rows: np.ndarray) -> "Texts":
+    def __getitem__(self, rows: np.ndarray) -> Texts:
         return Texts(self.counts[rows], self.labels[rows], self.sources[rows], self.chinese[rows])
 
     @property

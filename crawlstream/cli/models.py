@@ -65,7 +65,7 @@ def evaluate(
     typer.echo(evaluation_report(results, cross_validated=not training))
 
 
-def _read(paths: list[Path], text_column: str | None, label_column: str | None) -> "list[Example]":
+def _read(paths: list[Path], text_column: str | None, label_column: str | None) -> list[Example]:
     from stream.topics.examples import Columns, read_examples
 
     examples, incomplete = read_examples(paths, Columns(text_column, label_column))

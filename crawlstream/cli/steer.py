@@ -198,5 +198,5 @@ def _rules(words: list[str]) -> tuple[str | None, dict[str, list[str]]]:
     return words[0] if is_folder else None, typed
 
 
-def _queued(target: "Target", count: int) -> str:
+def _queued(target: Target, count: int) -> str:
     return f"{count:,} URL(s) were queued." + _STOPPED * (count > 0 and target.is_stopped)

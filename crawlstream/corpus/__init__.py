@@ -1,5 +1,6 @@
 """Search, keywords, themes, word vectors, quality, features and a report. docs/corpus.md describes them."""
 
+import shlex
 import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -62,8 +63,7 @@ if not TYPE_CHECKING:
                 raise
             from crawlstream.errors import CrawlstreamError, install_advice
 
-            if missing == "gensim" and sys.version_info >= (3, 14):
-                raise CrawlstreamError(
-                    "Vectors need gensim, which does not install on this Python. Use Python 3.11 to 3.13."
-                ) from None
+            if missing == "gensim":
+                command = shlex.join([sys.executable, "scripts/install_gensim.py"])
+                raise CrawlstreamError(f"Vectors need gensim. In the checkout, run: {command}") from None
             raise CrawlstreamError(f"This needs the extra corpus. {install_advice('corpus')}") from None

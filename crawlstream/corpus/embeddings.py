@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 import msgspec
-import psutil
 import pyarrow.compute as pc
 from gensim.models import Doc2Vec, FastText, KeyedVectors, Word2Vec, fasttext  # type: ignore[import-untyped, unused-ignore]
 from gensim.models.doc2vec import TaggedDocument  # type: ignore[import-untyped, unused-ignore]
@@ -172,13 +171,12 @@ class _Texts:
 
 
 def _model(method: Method, dimensions: int, tokens: int) -> Any:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else psutil.cpu_count()
     shared = {
         "vector_size": dimensions,
         "min_count": 2 if tokens < 1_000_000 else 5,
         "max_vocab_size": 10 * _MOST_WORDS,
         "max_final_vocab": _MOST_WORDS,
-        "workers": min(4, cores or 1),
+        "workers": min(4, os.process_cpu_count() or 1),
     }
     if method == "fasttext":
         # Most Chinese words have two characters. The usual two million buckets would take 800 MB.

@@ -159,7 +159,7 @@ def _load(corpus: AnyPath) -> tuple[list[str], np.ndarray]:
     try:
         with kept(corpus, _FILE).open("rb") as file, np.load(file) as saved:
             return msgspec.json.decode(saved["urls"].tobytes()), saved["shares"]
-    except (FileNotFoundError, BadZipFile, ValueError, EOFError):
+    except FileNotFoundError, BadZipFile, ValueError, EOFError:
         raise CrawlstreamError(
             f"There are no themes to name yet. First run: crawlstream corpus topics {corpus}"
         ) from None

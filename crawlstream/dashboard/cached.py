@@ -6,13 +6,11 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Generic, TypeVar
 
 from crawlstream.errors import CrawlstreamError, explained
 
 log = logging.getLogger("crawlstream")
 
-T = TypeVar("T")
 
 _PATIENCE = 0.8
 _SHARE_OF_A_CORE = 0.005
@@ -21,7 +19,7 @@ _LONGEST_AGE = 60.0
 _RETRY = 3.0
 
 
-class Cached(Generic[T]):
+class Cached[T]:
     """Reads only when asked, and once for all who ask."""
 
     def __init__(self, read: Callable[[], T], lifetime: float) -> None:

@@ -189,7 +189,7 @@ class _Table:
             f"INSERT INTO {self._table} ({', '.join(map(self._quoted, names))})"
             f" VALUES ({', '.join([dialect.mark] * len(names))})"
             f" {dialect.on_conflict.format(key=', '.join(map(self._quoted, key)))} {', '.join(updates)}",
-            [tuple(map(self._value, names, row)) for row in tuples(batch, flat=True)],
+            [tuple(map(self._value, names, row, strict=True)) for row in tuples(batch, flat=True)],
         )
 
     def count(self) -> int:

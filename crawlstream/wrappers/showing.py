@@ -34,7 +34,7 @@ def preview(rule: Rule, records: Sequence[Record]) -> list[str]:
         filled = sum(record.fields[name] is not None for record in records) / (len(records) or 1)
         rows.append([name, field.type, f"{filled:6.0%}", *(record.fields[name] for record in shown)])
     widths = [first, second, 6, *[room] * len(shown)]
-    return ["  ".join(map(_cell, row, widths)).rstrip() for row in rows]
+    return ["  ".join(map(_cell, row, widths, strict=True)).rstrip() for row in rows]
 
 
 def _cell(value: object, width: int) -> str:

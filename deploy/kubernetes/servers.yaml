@@ -64,7 +64,7 @@ spec:
       securityContext: { fsGroup: 1000 }
       containers:
         - name: kafka
-          image: apache/kafka:4.1.0
+          image: apache/kafka:4.4.0
           env:
             - { name: KAFKA_NODE_ID, value: "1" }
             - { name: KAFKA_PROCESS_ROLES, value: "broker,controller" }

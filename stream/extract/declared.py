@@ -80,7 +80,7 @@ def _parse_json(source: str) -> list[Any]:
     source = source.replace("\n", " ").replace("\r", " ").replace("\t", " ")
     try:
         value = msgspec.json.decode(source)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return []
     if source.count("{") + source.count("[") > _DEEPEST_JSON and not _shallow(value):
         return []

@@ -68,7 +68,8 @@ def _stack(rows: list[Any], count: int) -> Floats:
 
 def _numbered(keys: NDArray[Any]) -> Indices:
     """A small number for each distinct key."""
-    return np.sort(keys).searchsorted(keys)
+    numbers: Indices = np.sort(keys).searchsorted(keys)
+    return numbers
 
 
 def _headline(page: Outline, title: str) -> int | None:
@@ -146,7 +147,7 @@ class Features:
         """Its length and characters, whether it is repeated, and how far it echoes the title and description."""
         texts, count = self.page.texts, self.page.count
         seen: dict[str, int] = {}
-        first = np.fromiter(map(seen.setdefault, texts, range(count)), np.intp, count)
+        first = np.fromiter(map(seen.setdefault, texts, range(count), strict=True), np.intp, count)
         known = np.zeros(1 << BITS, np.uint8)
         known[text_grams([title, description[:80], description[80:160]]).hashes] = 1
         opening = description[:30]

@@ -64,7 +64,7 @@ class Outline:
         sums: Floats = (running.take(self.last, -1) - running.take(self.first, -1)).astype(np.float32)
         return sums
 
-    def around(self, values: NDArray[np.number] | NDArray[np.bool_]) -> NDArray[np.float64]:
+    def around(self, values: NDArray[np.floating | np.integer | np.bool_]) -> NDArray[np.float64]:
         """For each block, the sum over the boxes that hold it."""
         size = self.count + 1
         steps = np.bincount(self.first, values, size) - np.bincount(self.last, values, size)

@@ -153,5 +153,5 @@ def choose(features: Features, chance: Floats, forum: bool) -> Mask:
     # A plain heading at the very end has lost what it stood over.
     body = np.flatnonzero(keep & ~(heading & (features.link_share < 0.5)))
     if len(body):
-        keep[max(body[-1], title) + 1 :] = False
+        keep[max(int(body[-1]), title) + 1 :] = False
     return keep

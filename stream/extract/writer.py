@@ -24,7 +24,7 @@ class _Context:
     indent: str = ""
     heading: str = ""
     list_id: int = -1  # the outermost list
-    parent: "_Context | None" = None
+    parent: _Context | None = None
     marker: str = ""  # a list item's bullet or number, until its first line takes it
     number: int | None = None  # an ordered list's next number
     step: int = 1

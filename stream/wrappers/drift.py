@@ -46,7 +46,7 @@ class Fill(msgspec.Struct):
     rules: dict[str, dict[str, list[dict[str, _History]]]] = {}
     """By rule, host, partition and field. Partitions stay apart, because only each one's own order is known."""
 
-    def observe(self, rules: "Rules", url: str, host: str, records: Sequence[Record]) -> None:
+    def observe(self, rules: Rules, url: str, host: str, records: Sequence[Record]) -> None:
         """To be called for every page that the rules were given, with or without records."""
         for name in rules.matching(url):
             hosts = self.rules.setdefault(name, {})
@@ -58,7 +58,7 @@ class Fill(msgspec.Struct):
             for field in fields[1:] if found else ():
                 own[field].add(sum(values.get(field) is not None for values in found) / len(found))
 
-    def absorb(self, other: "Fill") -> None:
+    def absorb(self, other: Fill) -> None:
         for name, hosts in other.rules.items():
             for host, partitions in hosts.items():
                 self.rules.setdefault(name, {}).setdefault(host, []).extend(deepcopy(partitions))

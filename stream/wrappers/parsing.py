@@ -5,7 +5,7 @@ import math
 import re
 import tomllib
 from collections.abc import Collection
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import regex
@@ -14,7 +14,6 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 from stream.errors import StreamError
 from stream.wrappers.spec import RESERVED, TYPES, Field, Rule
 
-S = TypeVar("S", Field, Rule)
 Keys = tuple[str, ...]
 
 _EXAMPLE = 'Write a table like [product.fields], followed by lines like title = "h1".'
@@ -89,7 +88,7 @@ def _field(written: object, keys: Keys, *, in_record: bool) -> Field:
     return field
 
 
-def _convert(kind: type[S], table: dict[str, Any], keys: Keys) -> S:
+def _convert[S: (Field, Rule)](kind: type[S], table: dict[str, Any], keys: Keys) -> S:
     for key, value in table.items():
         if key not in kind.__struct_fields__:
             raise _Problem((*keys, key), f"unknown key {key!r}. {_suggestion(key, kind.__struct_fields__)}")

@@ -34,7 +34,7 @@ class Rules:
         }
 
     @classmethod
-    def parse(cls, toml_text: str, source: str) -> "Rules":
+    def parse(cls, toml_text: str, source: str) -> Rules:
         """`source` names the file in messages."""
         return cls(parse_rules(toml_text, source))
 
@@ -146,7 +146,7 @@ class Reader:
             else:
                 yield from self._matches(self._pattern, piece, page)
 
-    def _matches(self, pattern: "regex.Pattern[str]", text: str, page: PageView) -> list[str]:
+    def _matches(self, pattern: regex.Pattern[str], text: str, page: PageView) -> list[str]:
         spent = page.spent.get(id(self), 0.0)
         if spent >= PATTERN_SECONDS:
             return []
@@ -154,7 +154,7 @@ class Reader:
         try:
             matches = islice(pattern.finditer(text, timeout=PATTERN_SECONDS - spent), None if self._is_list else 1)
             return [match[min(1, pattern.groups)] or "" for match in matches]
-        except (TimeoutError, MemoryError):
+        except TimeoutError, MemoryError:
             return []
         finally:
             page.spent[id(self)] = spent + process_time() - started
@@ -196,7 +196,7 @@ def _join(base: str, reference: str) -> str | None:
         return None
 
 
-def _finds(pattern: "regex.Pattern[str]", url: str) -> bool:
+def _finds(pattern: regex.Pattern[str], url: str) -> bool:
     # A URL is stored escaped, where a pattern such as /图书/ could never match.
     url = url if pattern.pattern.isascii() else unquote(url)
     try:

@@ -3,10 +3,10 @@
 import asyncio
 import gzip
 import zlib
+from compression import zstd
 
 import brotli
 
-from stream.records import zstd
 from tests.web import Reply, html, redirect
 
 PAGE = html("page").encode()

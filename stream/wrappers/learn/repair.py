@@ -67,7 +67,7 @@ def _better(field: Field, now: list[Value], earlier: list[list[Value]], teacher:
     return lesson.field if sum(value is not None for value in lesson.values) > len(working) else None
 
 
-def _scopes(rule: Rule, samples: Sequence[Sample], memory: "_Memory") -> tuple[Scopes, int]:
+def _scopes(rule: Rule, samples: Sequence[Sample], memory: _Memory) -> tuple[Scopes, int]:
     if not rule.each:
         return Scopes([sample.root for sample in samples]), 0
     records, is_missing = [], False

@@ -30,7 +30,7 @@ _ASIDE_NAME = re.compile(
 class Node:
     """An element, or without a tag, the run of sibling elements that makes one record."""
 
-    def __init__(self, elements: Sequence[LexborNode], parent: "Node | None", tag: str) -> None:
+    def __init__(self, elements: Sequence[LexborNode], parent: Node | None, tag: str) -> None:
         self.elements, self.element, self.parent, self.tag = elements, elements[0], parent, tag
         self.attributes = {name: value or "" for name, value in self.element.attributes.items()} if tag else {}
         self.classes = tuple(dict.fromkeys(filter(_NAME.fullmatch, self.attributes.get("class", "").split())))
@@ -44,7 +44,7 @@ class Node:
         """The tags and classes below it. Two elements made by one template have much the same."""
 
     @classmethod
-    def of(cls, element: LexborNode, parent: "Node | None" = None, depth: int = 0) -> "Node":
+    def of(cls, element: LexborNode, parent: Node | None = None, depth: int = 0) -> Node:
         node = cls([element], parent, element.tag or "?")
         inside = element.iter() if depth < _MAX_DEPTH else ()
         seen = (child for child in inside if child.is_element_node and child.tag not in UNSEEN)
@@ -52,12 +52,12 @@ class Node:
         return node
 
     @classmethod
-    def run(cls, members: Sequence["Node"]) -> "Node":
+    def run(cls, members: Sequence[Node]) -> Node:
         node = cls([member.element for member in members], members[0].parent, "")
         node._adopt(list(members))
         return node
 
-    def _adopt(self, children: list["Node"]) -> None:
+    def _adopt(self, children: list[Node]) -> None:
         self.children = children
         self.size += sum(child.size for child in children)
         shape: set[str] = set()
@@ -103,16 +103,16 @@ class Node:
         return 0 if self.asideness else len(self.own) + sum(child.main_size for child in self.children)
 
     @cached_property
-    def root(self) -> "Node":
+    def root(self) -> Node:
         return self.parent.root if self.parent else self
 
-    def ancestors(self) -> Iterator["Node"]:
+    def ancestors(self) -> Iterator[Node]:
         node = self.parent
         while node:
             yield node
             node = node.parent
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator[Node]:
         pending = [self]
         while pending:
             yield (node := pending.pop())

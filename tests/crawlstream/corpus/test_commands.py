@@ -5,7 +5,6 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from selectolax.lexbor import LexborHTMLParser
@@ -83,11 +82,10 @@ def test_a_missing_extra_is_named(news):
     assert f'{shlex.quote(sys.executable)} -m pip install ".[corpus]"' in result.stderr
 
 
-def test_vectors_name_the_pythons_that_have_gensim(monkeypatch):
+def test_vectors_say_how_to_get_gensim(monkeypatch):
     monkeypatch.delitem(sys.modules, "crawlstream.corpus.embeddings", raising=False)
     monkeypatch.setitem(sys.modules, "gensim.models", None)
-    monkeypatch.setattr(corpus, "sys", SimpleNamespace(version_info=(3, 14)))
-    with pytest.raises(CrawlstreamError, match=r"Use Python 3\.11 to 3\.13"):
+    with pytest.raises(CrawlstreamError, match=r"python[\d.]*'? scripts/install_gensim\.py$"):
         corpus.train_vectors("corpus")
 
 

@@ -1,8 +1,9 @@
 """Writes small corpora of made-up articles on three subjects, in English and Chinese."""
 
+import os
 import random
-import sys
 from datetime import UTC, datetime, timedelta
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -49,8 +50,8 @@ _segmenter = Segmenter()
 
 
 def skip_without_gensim():
-    if sys.version_info >= (3, 14):
-        pytest.skip("gensim does not install on Python 3.14", allow_module_level=True)
+    if not find_spec("gensim") and not os.environ.get("CI"):
+        pytest.skip("gensim is not installed: python scripts/install_gensim.py", allow_module_level=True)
 
 
 def article(language, subject, seed):

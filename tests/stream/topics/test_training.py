@@ -59,7 +59,9 @@ def test_figures_match_scikit_learns():
     chance = random.Random(1)
     true, given = chance.choices("abc", k=200), chance.choices("abd", k=200)
     scores = Scores(Counter(zip(true, given, strict=True)))
-    precision, recall, f1, _ = metrics.precision_recall_fscore_support(true, given, labels=list("abc"), zero_division=0)
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
+        true, given, labels=list("abc"), average=None, zero_division=0
+    )
     assert [scores.precision(label) for label in "abc"] == pytest.approx(precision)
     assert [scores.recall(label) for label in "abc"] == pytest.approx(recall)
     assert scores.macro_f1 == pytest.approx(f1.mean())
