@@ -71,7 +71,7 @@ class Client:
         self._session = aiohttp.ClientSession(
             # No limit here: a node leases only the hosts it has room for, so no request waits for the pool.
             connector=_connector(
-                settings, addresses, limit=0, resolver=addresses, use_dns_cache=False, keepalive_timeout=12
+                settings, addresses, limit=0, resolver=addresses, use_dns_cache=False, keepalive_timeout=12, ssl=_tls()
             ),
             headers={
                 "User-Agent": settings.user_agent,
@@ -196,6 +196,14 @@ class Client:
             for places in held:
                 places.release()
         return b"".join(chunks), size <= limit
+
+
+def _tls() -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    # Browsers accept a certificate that lacks an extension which RFC 5280 asks for, as most private CAs' do.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    context.set_alpn_protocols(["http/1.1"])
+    return context
 
 
 def _connector(settings: FetchSettings, addresses: Addresses, **options: Any) -> heads.Connector:

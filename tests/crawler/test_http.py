@@ -1,6 +1,8 @@
 import asyncio
+import shutil
 import socket
 import ssl
+import subprocess
 
 import pytest
 import trustme
@@ -8,6 +10,7 @@ import trustme
 from crawler.cookies import Cookies
 from tests.crawler.answers import OK, PAGE, REFUSED, SHOWN, endless
 from tests.crawler.harness import crawl
+from tests.crawler.programs import require
 from tests.web import Reply, html, redirect
 
 
@@ -136,3 +139,18 @@ def test_a_redirect_is_followed_although_its_connection_cannot_be_used_again(ser
 
     web = serve({"/": redirect("/new"), "/new": target})
     assert crawl(web.url()).outcomes == {"/": "redirect", "/new": "ok"}
+
+
+@pytest.mark.parametrize(("address", "outcome"), [("127.0.0.1", "ok"), ("127.0.0.2", "tls")])
+def test_a_private_authority_as_openssl_makes_it_is_trusted(serve, tmp_path, monkeypatch, address, outcome):
+    require(shutil.which("openssl"), "openssl is not on PATH")
+    issue = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+    for options in (
+        "-subj /CN=authority -keyout ca.key -out ca.pem",
+        f"-subj /CN=site -keyout site.key -out site.pem -CA ca.pem -CAkey ca.key -addext subjectAltName=IP:{address}",
+    ):
+        subprocess.run(f"{issue} {options}".split(), cwd=tmp_path, check=True, capture_output=True)
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(tmp_path / "site.pem", tmp_path / "site.key")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    assert crawl(serve({"/": html(0)}, tls=context).url()).outcomes == {"/": outcome}
