@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import signal
 import sys
 from typing import Annotated
 
@@ -74,6 +75,8 @@ class _Stderr(logging.Handler):
 def main() -> None:
     # Searching new modules for garbage would be a fifth of a short command's time.
     gc.set_threshold(30_000, 5, 5)
+    # Unwinding removes a command's unfinished files. Those that have work to drain set a handler of their own.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     no_pandas.hide()
     logging.basicConfig(level=logging.WARNING, format="%(message)s", handlers=[_Stderr()])
     # Looked at before the settings are, so that an error in them is JSON too.

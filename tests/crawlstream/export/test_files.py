@@ -3,6 +3,8 @@ import gzip
 import json
 import random
 import re
+import subprocess
+import sys
 from datetime import date, datetime
 from xml.etree import ElementTree
 
@@ -255,3 +257,15 @@ def test_the_commands(corpus, tmp_path):
     assert "2 rows, 2 files into 1" in run("compact", corpus.path, tmp_path / "new").stdout
     done = run("export", tmp_path / "new", "-", "--language", "zh", "--columns", "title")
     assert (done.stdout, done.stderr) == ('{"title":"米饭"}\n', "Exported 1 row of pages to -.\n")
+
+
+@pytest.mark.parametrize("command", ["export corpus out.csv", "compact corpus small"])
+def test_a_terminated_command_leaves_no_draft(corpus, tmp_path, command):
+    corpus.add("pages", [{"text": "a"}])
+    code = (
+        "import pathlib, signal; from crawlstream.cli import main;"
+        "pathlib.Path.replace = lambda *_: signal.raise_signal(signal.SIGTERM); main()"
+    )
+    done = subprocess.run([sys.executable, "-c", code, *command.split()], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (143, "")
+    assert [path.name for path in tmp_path.iterdir()] == ["corpus"]
