@@ -20,7 +20,7 @@ x-node: &node
 
 services:
   redis:
-    image: redis:7.4
+    image: redis:8.8
     command: [redis-server, --appendonly, "yes", --maxmemory-policy, noeviction]
     volumes: [redis:/data]
     restart: unless-stopped

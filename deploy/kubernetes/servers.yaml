@@ -25,7 +25,7 @@ spec:
       securityContext: { fsGroup: 1000 }
       containers:
         - name: redis
-          image: redis:7.4
+          image: redis:8.8
           args: [--appendonly, "yes", --maxmemory-policy, noeviction]
           readinessProbe:
             tcpSocket: { port: 6379 }
