@@ -265,6 +265,46 @@ def test_a_script_may_cache_what_its_step_loads(saved, out):
     assert [row["title"] for row in rows(out)] == ["loaded once"]
 
 
+def test_a_scripts_step_may_have_any_annotations(saved, out):
+    script = """
+import dataclasses, functools, sys, typing, msgspec, crawlstream
+if typing.TYPE_CHECKING:
+    from crawlstream import Page
+
+type Tree = list[Tree] | int
+type Pages = list[Page]
+
+@dataclasses.dataclass
+class Inner:
+    tree: Tree
+
+@dataclasses.dataclass
+class Outer:
+    inner: Inner
+
+@functools.cache
+def load(like: Page | None = None, among: Pages | None = None) -> Outer:
+    return msgspec.convert({"inner": {"tree": [["1"], "2"]}}, Outer, strict=False)
+
+@dataclasses.dataclass
+class Step:
+    last: Page | None = None
+
+    def __call__(self, page: Page) -> None:
+        page.title = str(load().inner.tree)
+
+def plain(page: Page) -> None:
+    page.title += "!"
+
+def aliased(page: Pages) -> None:
+    page.title += "?"
+
+crawlstream.import_files(*sys.argv[1:], steps=[Step(), plain, aliased])
+"""
+    subprocess.run([sys.executable, "-c", script, saved, out], check=True)
+    assert [row["title"] for row in rows(out)] == ["[[1], 2]!?"]
+
+
 def test_a_step_that_a_call_would_not_run_is_refused(saved, out):
     async def waits(page):
         page.title = "never"
