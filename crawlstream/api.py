@@ -130,7 +130,8 @@ def read_status(out: AnyPath) -> Status:
         return status.read(local.store(), log)
 
 
-def latest_pages(out: AnyPath, columns: Sequence[str] | None = None) -> pyarrow.Table:
+# Quoted, because inspect.signature evaluates annotations, and pyarrow is not imported here.
+def latest_pages(out: AnyPath, columns: Sequence[str] | None = None) -> "pyarrow.Table":  # noqa: UP037
     """The newest version of each page in the folder `out`, without pages that have gone or moved."""
     from crawlstream import versions
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import gzip
+import inspect
 import io
 import json
 import os
@@ -29,6 +30,12 @@ def test_analyse_gives_a_classified_page():
     assert (page.url, page.language, page.topic, page.text) == ("https://example.com/a", "zh", "sports", text)
     assert crawlstream.analyse(source).tokens == page.tokens
     assert crawlstream.analyse("<p></p>") is None
+
+
+def test_every_public_function_has_a_signature():
+    for name in crawlstream.__all__:
+        if inspect.isfunction(function := getattr(crawlstream, name)):
+            assert inspect.signature(function).parameters
 
 
 def test_every_option_is_a_setting():
