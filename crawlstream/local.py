@@ -4,8 +4,9 @@ import fcntl
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -46,14 +47,16 @@ class Local(msgspec.Struct, frozen=True):
 
     def store(self) -> SqliteStore:
         # A power cut may undo the frontier's last commits, which only repeats work. The log and index must keep theirs.
-        return SqliteStore(self._connect("frontier", "NORMAL"))
+        return _owner(SqliteStore, self._connect("frontier", "NORMAL"))
 
     def log_writer(self, crawl: Crawl) -> SqliteLog:
-        return SqliteLog(self._connect("log", "FULL", page_size=8192), crawl.shared["partitions"])
+        return _owner(SqliteLog, self._connect("log", "FULL", page_size=8192), crawl.shared["partitions"])
 
     def log_reader(self, crawl: Crawl, slot: int, slots: int) -> SqliteLog:
         partitions = crawl.shared["partitions"]
-        return SqliteLog(self._connect("log", "FULL", page_size=8192), partitions, range(slot, partitions, slots))
+        return _owner(
+            SqliteLog, self._connect("log", "FULL", page_size=8192), partitions, range(slot, partitions, slots)
+        )
 
     def publisher(self, crawl: Crawl) -> SqliteFeed:
         return self.feed()
@@ -70,10 +73,10 @@ class Local(msgspec.Struct, frozen=True):
                 time.sleep(0.2)
 
     def feed(self) -> SqliteFeed:
-        return SqliteFeed(self._connect("feed", "NORMAL", page_size=16384))
+        return _owner(SqliteFeed, self._connect("feed", "NORMAL", page_size=16384))
 
     def index_store(self) -> SqliteIndexStore:
-        return SqliteIndexStore(self._connect("duplicates", "FULL"))
+        return _owner(SqliteIndexStore, self._connect("duplicates", "FULL"))
 
     def shrink_log(self) -> None:
         """Gives the space of an emptied log back to the disk."""
@@ -102,13 +105,31 @@ class Local(msgspec.Struct, frozen=True):
 
     def _connect(self, name: str, synchronous: str, page_size: int = 4096) -> sqlite3.Connection:
         path = self.state / f"{name}.sqlite"
-        connection = sqlite3.connect(path, timeout=3600, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(
+            path, timeout=3600, isolation_level=None, check_same_thread=False, factory=_Connection
+        )
         connection.executescript(
             f"PRAGMA page_size = {page_size}; PRAGMA journal_mode = WAL; PRAGMA synchronous = {synchronous};"
             f"PRAGMA wal_autocheckpoint = {2**24 // page_size}; PRAGMA journal_size_limit = {2**25};"
             "PRAGMA secure_delete = OFF; PRAGMA cache_size = -8000;"
         )
         return connection
+
+
+class _Connection(sqlite3.Connection):
+    """Closes without a ResourceWarning if its store lasts until Python exits."""
+
+    def __del__(self) -> None:
+        with suppress(sqlite3.ProgrammingError):  # It could not be opened.
+            self.close()
+
+
+def _owner[T](kind: Callable[..., T], connection: sqlite3.Connection, *arguments: object) -> T:
+    """Closes the connection when its store is dropped. Alone, it would hold its files until a garbage collection."""
+    store = kind(connection, *arguments)
+    # At exit, a daemon thread may still be reading.
+    weakref.finalize(store, connection.close).atexit = False
+    return store
 
 
 def _try_lock(descriptor: int, kind: int) -> bool:

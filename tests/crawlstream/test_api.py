@@ -312,6 +312,19 @@ crawlstream.import_files(*sys.argv[1:], steps=[Step(), plain, aliased])
     assert [row["title"] for row in rows(out)] == ["[[1], 2]!?"]
 
 
+def test_calls_leave_no_database_open(saved, out):
+    script = (
+        "import gc, sys, psutil, crawlstream\n"
+        "gc.disable()\n"
+        "crawlstream.import_files(*sys.argv[1:])\n"
+        "crawlstream.read_status(sys.argv[2])\n"
+        "print([file.path for file in psutil.Process().open_files() if 'sqlite' in file.path])"
+    )
+    env = os.environ | {"PYTHONWARNINGS": "default::ResourceWarning"}
+    result = subprocess.run([sys.executable, "-c", script, saved, out], capture_output=True, text=True, env=env)
+    assert (result.stdout, result.stderr) == ("[]\n", "")
+
+
 def test_a_step_that_a_call_would_not_run_is_refused(saved, out):
     async def waits(page):
         page.title = "never"
