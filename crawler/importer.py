@@ -1,10 +1,12 @@
 """Turns saved pages into the records that a fetcher would have made of them."""
 
+import errno
 import os
 from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
-from mimetypes import guess_type
+from mimetypes import guess_file_type
 from pathlib import Path
+from stat import S_ISDIR, S_ISREG
 
 from msgspec.structs import asdict, replace
 from xxhash import xxh3_64_intdigest
@@ -26,10 +28,10 @@ def find_files(paths: Sequence[Path], extra_types: Collection[str]) -> list[Path
     """A file that was named is always taken. From a folder, only files of a known kind are."""
     files = []
     for path in paths:
-        if not path.exists():
+        if not (mode := _mode(path)):
             raise CrawlError(f"{path} does not exist. Give WARC files, HTML files or folders of them.")
-        inside = (file for file in path.rglob("*") if _is_known(file, extra_types) and file.is_file())
-        files += sorted(inside) if path.is_dir() else [path]
+        inside = (file for file in path.rglob("*") if _is_known(file, extra_types) and S_ISREG(_mode(file)))
+        files += sorted(inside) if S_ISDIR(mode) else [path]
     if not files:
         raise CrawlError(f"Found no WARC or HTML file in {', '.join(map(str, paths))}. Check the path.")
     return files
@@ -42,7 +44,7 @@ def read(file: Path, crawl: str, settings: FetchSettings) -> Iterator[Fetched]:
             yield _as_noted(record, note) if note else record
         return
     status = file.stat()
-    kind = "text/html" if file.suffix.lower() in _HTML_SUFFIXES else guess_type(file.name)[0]
+    kind = "text/html" if file.suffix.lower() in _HTML_SUFFIXES else guess_file_type(file.name)[0]
     too_large = status.st_size > settings.max_bytes
     response = Response(
         Path(os.path.normpath(file.absolute())).as_uri(),
@@ -54,9 +56,19 @@ def read(file: Path, crawl: str, settings: FetchSettings) -> Iterator[Fetched]:
     yield _record(response, datetime.fromtimestamp(status.st_mtime, UTC), crawl, settings)
 
 
+def _mode(path: Path) -> int:
+    """0 if nothing is there. `Path.is_file` and its kin would also pass over what we may not look at."""
+    try:
+        return path.stat().st_mode
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            return 0
+        raise
+
+
 def _is_known(file: Path, extra_types: Collection[str]) -> bool:
     name = file.name.lower()
-    return name.endswith(_HTML_SUFFIXES + _WARC_SUFFIXES) or guess_type(name)[0] in extra_types
+    return name.endswith(_HTML_SUFFIXES + _WARC_SUFFIXES) or guess_file_type(name)[0] in extra_types
 
 
 def _as_noted(record: Fetched, note: ArchiveNote) -> Fetched:

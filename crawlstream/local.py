@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 
+from crawlstream import paths
 from crawlstream.errors import CrawlstreamError
 from frontier import description
 from frontier.description import Crawl
@@ -38,7 +39,7 @@ class Local(msgspec.Struct, frozen=True):
         return home / "crawlstream" / scheme / bucket_path.strip("/")
 
     def exists(self) -> bool:
-        return (self.state / "frontier.sqlite").exists()
+        return paths.exists(self.state / "frontier.sqlite")
 
     def join(self) -> Crawl:
         if not self.exists() or (crawl := description.find(self.store())) is None:

@@ -61,8 +61,11 @@ class LocalFolder:
         return (self._root / name).read_bytes()
 
     def names(self, directory: str) -> list[str]:
-        path = self._root / directory
-        return sorted(entry.name for entry in os.scandir(path) if entry.is_file()) if path.is_dir() else []
+        # Any other error must not pass for an empty folder, which would mean that nothing was committed.
+        try:
+            return sorted(entry.name for entry in os.scandir(self._root / directory) if entry.is_file())
+        except FileNotFoundError, NotADirectoryError:
+            return []
 
     def move(self, source: str, target: str) -> None:
         path = self._prepared(target)
