@@ -1,5 +1,6 @@
 """The backend with no servers: SQLite files in the crawl's `_state` folder."""
 
+import errno
 import fcntl
 import os
 import sqlite3
@@ -11,7 +12,6 @@ from pathlib import Path
 
 import msgspec
 
-from crawlstream import paths
 from crawlstream.errors import CrawlstreamError
 from frontier import description
 from frontier.description import Crawl
@@ -39,7 +39,14 @@ class Local(msgspec.Struct, frozen=True):
         return home / "crawlstream" / scheme / bucket_path.strip("/")
 
     def exists(self) -> bool:
-        return paths.exists(self.state / "frontier.sqlite")
+        """Raises where `Path.exists` would pass off a denied permission or a failing disk as absence."""
+        try:
+            (self.state / "frontier.sqlite").stat()
+        except OSError as error:
+            if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG):
+                return False
+            raise
+        return True
 
     def join(self) -> Crawl:
         if not self.exists() or (crawl := description.find(self.store())) is None:

@@ -279,11 +279,12 @@ if typing.TYPE_CHECKING:
     from crawlstream import Page
 
 type Tree = list[Tree] | int
+type Numbers = list[list[int] | int]
 type Pages = list[Page]
 
 @dataclasses.dataclass
 class Inner:
-    tree: Tree
+    tree: Numbers
 
 @dataclasses.dataclass
 class Outer:
@@ -298,6 +299,7 @@ class Step:
     last: Page | None = None
 
     def __call__(self, page: Page) -> None:
+        assert Tree.__value__ == list[Tree] | int
         page.title = str(load().inner.tree)
 
 def plain(page: Page) -> None:
