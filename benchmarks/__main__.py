@@ -1,6 +1,7 @@
 """Reruns the figures of docs/performance.md: all of them, or those named."""
 
 import argparse
+from compileall import compile_dir
 from pathlib import Path
 
 from benchmarks import chart, cluster, commands, scale, speed
@@ -29,6 +30,9 @@ parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the com
 options = parser.parse_args()
 if unknown := set(options.names) - BENCHMARKS.keys():
     parser.error(f"no benchmark is named {', '.join(unknown)}")
+# pip compiled the peers. An editable install is never compiled where PYTHONDONTWRITEBYTECODE is set.
+for package in ("crawler", "crawlstream", "frontier", "stream"):
+    compile_dir(Path(__file__).parent.parent / package, quiet=1)
 comparisons = [result for name in options.names or BENCHMARKS if (result := BENCHMARKS[name](options))]
 if options.chart and comparisons:
     chart.draw(comparisons, options.chart)
