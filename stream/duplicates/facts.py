@@ -36,7 +36,7 @@ _FEW_CHANGES = 12
 # Low, since a Chinese manual may be mostly code.
 _CASELESS_SHARE = 0.1
 
-_CAPITALISED = re.compile(r"[A-ZÀ-ÞΑ-ΩА-Я](?<= .)[\w']*\w")
+_CAPITALISED = re.compile(r" ([A-ZÀ-ÞΑ-ΩА-Я][\w']*\w)")
 _TITLE_WORD = re.compile(r"\w+(?:[.']\w+)*")
 _LONGEST_TITLE = 300
 _DIGITS = re.compile(r"\d+")
