@@ -23,7 +23,7 @@ _ON_PAGES = [
     "status corpus",
     "explain corpus {url}",
     "tail corpus",
-    "retry corpus --also http-404",
+    "retry corpus",
     "export corpus pages.jsonl",
     "export corpus pages.csv",
     "export corpus pages.xlsx",
