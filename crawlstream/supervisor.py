@@ -19,7 +19,7 @@ from crawlstream import heartbeats
 from crawlstream.backend import Backend
 from crawlstream.errors import CrawlstreamError
 from crawlstream.jobs import Fetch, Import, Job, Process
-from crawlstream.plugins import pickled
+from crawlstream.pickling import pickled
 from crawlstream.seeding import wrapper_text
 from crawlstream.settings import Settings
 from crawlstream.worker import FATAL
